@@ -1,0 +1,27 @@
+"""Fast, exact k-means, and customer segmentation built on it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from keenmeans.estimators.kmeans import KMeans as KMeans
+    from keenmeans.segments.job import segment as segment
+    from keenmeans.segments.model import load as load
+
+# Each name is imported on first use: Numba, Polars and scikit-learn take seconds between them.
+_HOMES = {
+    "KMeans": "estimators.kmeans",
+    "load": "segments.model",
+    "segment": "segments.job",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'keenmeans' has no attribute {name!r}")
+    return getattr(import_module(f"keenmeans.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Where rows live: each back end serves the seam in `keenmeans.core.seam`."""

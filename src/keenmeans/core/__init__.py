@@ -1,0 +1,1 @@
+"""The algorithm, written once for every place that rows can live."""
