@@ -1,0 +1,119 @@
+"""A shard of a NumPy array, worked on by the compiled kernels."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from keenmeans.core.seam import Moments, NotFiniteError, Step
+from keenmeans.kernels import distances, errors
+from keenmeans.kernels.sums import add_sums, move_centres
+from keenmeans.kernels.sweep import NOT_FINITE, Ledger, new_ledger, sweep
+from keenmeans.kernels.table import CHUNK, Table, find_origin
+
+_NO_WEIGHTS = np.empty(0)
+
+
+def is_readable_in_place(values: np.ndarray) -> bool:
+    return values.flags.aligned and all(
+        stride >= 0 and stride % values.itemsize == 0 for stride in values.strides
+    )
+
+
+def table_of(values: np.ndarray, weights: np.ndarray | None) -> Table:
+    n, d = values.shape
+    row_step, column_step = (stride // values.itemsize for stride in values.strides)
+    extent = (n - 1) * row_step + (d - 1) * column_step + 1
+    cells = as_strided(values, (extent,), (values.itemsize,), writeable=False)
+    origin = np.zeros(d + -d % CHUNK, values.dtype)
+    weights = _NO_WEIGHTS if weights is None else weights
+    table = Table(cells, n, d, row_step, column_step if d > 1 else 1, weights, origin)
+    find_origin(table)
+    return table
+
+
+class HostTally(NamedTuple):
+    sums: np.ndarray
+    sizes: np.ndarray
+    moved: int
+
+    @classmethod
+    def step(cls, tallies: Sequence["HostTally"], centres: np.ndarray) -> Step:
+        sums, sizes, moved = tallies[0]
+        sums, sizes, means = sums.copy(), sizes.copy(), centres.copy()
+        for tally in tallies[1:]:
+            add_sums(sums, tally.sums)
+            sizes += tally.sizes
+            moved += tally.moved
+        return Step(means, move_centres(sums, sizes, means), sizes, moved)
+
+
+class DenseShard:
+    def __init__(self, values: np.ndarray, weights: np.ndarray | None, start: int) -> None:
+        self.values, self.weights, self.start, self.n_rows = values, weights, start, len(values)
+        self.table = table_of(values, weights)
+        self.ledger: Ledger | None = None
+
+    def _update(self, centres: np.ndarray, with_sums: bool) -> tuple[Ledger, int]:
+        ledger = self.ledger
+        if ledger is None or len(ledger.centres) != len(centres) or with_sums > len(ledger.sums):
+            self.ledger = None  # free the old one first
+            self.ledger = ledger = new_ledger(self.n_rows, *centres.shape, with_sums)
+        moved = sweep(self.table, centres, ledger)
+        if moved == NOT_FINITE:
+            self.ledger = None
+            raise NotFiniteError
+        return ledger, moved
+
+    def sweep(self, centres: np.ndarray) -> HostTally:
+        ledger, moved = self._update(centres, with_sums=True)
+        return HostTally(ledger.sums, ledger.sizes, moved)
+
+    def labels(self, centres: np.ndarray) -> np.ndarray:
+        ledger = self.ledger
+        if ledger is None or not np.array_equal(ledger.centres, centres):
+            ledger, _ = self._update(centres, with_sums=False)
+        return ledger.labels[: self.n_rows]
+
+    def errors(self, centres: np.ndarray) -> np.ndarray:
+        found = np.empty(self.n_rows)
+        errors.fill_errors(self.table, centres, self.labels(centres), found)
+        return found
+
+    def inertia(self, centres: np.ndarray) -> float:
+        costs = self.errors(centres)
+        if self.weights is not None:
+            costs *= self.weights
+        return float(costs.sum())
+
+    def two_nearest(self, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        labels, found = np.empty((2, self.n_rows), np.int32), np.empty((2, self.n_rows))
+        distances.fill_two_nearest(self.table, centres, labels, found)
+        if labels[0].min() < 0:
+            raise NotFiniteError
+        return labels, found
+
+    def distances(self, centres: np.ndarray, out: np.ndarray) -> None:
+        if not distances.fill_distances(self.table, centres, out):
+            raise NotFiniteError
+
+    def try_candidates(
+        self, candidates: np.ndarray, costs: np.ndarray
+    ) -> tuple[np.ndarray, Callable[[int], np.ndarray]]:
+        trials = np.empty((len(candidates), self.n_rows))
+        distances.try_candidates(self.table, candidates, costs, trials)
+        return trials.sum(axis=1), trials.__getitem__
+
+    def moments(self) -> Moments:
+        d = self.values.shape[1]
+        origin, offsets = self.table.origin.astype(float), np.zeros(len(self.table.origin))
+        squares = errors.add_moments(self.table, origin, offsets)
+        if not np.isfinite(squares):
+            raise NotFiniteError
+        weight = self.n_rows if self.weights is None else float(self.weights.sum())
+        shift = offsets[:d] / (weight or 1)
+        return Moments(weight, origin[:d] + shift, squares - weight * np.square(shift).sum())
+
+    def take(self, positions: np.ndarray) -> np.ndarray:
+        return self.values[positions]

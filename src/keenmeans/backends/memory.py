@@ -1,0 +1,66 @@
+"""Rows in this process's memory, shared among threads."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from keenmeans.backends.dense import DenseShard, is_readable_in_place
+from keenmeans.backends.threads import map_on_threads
+from keenmeans.core.seam import Result, Rows, Shard
+from keenmeans.kernels.vectors import TILE
+
+_WORK_OF_ONE_SHARD = 2.5e6  # multiplications that outweigh handing a shard to a thread
+_MOST_ROWS = 2**22  # in one shard, so that Ctrl-C never waits long for a kernel
+_SHARD_ALIGNMENT = 64  # a whole number of tiles on every CPU
+assert _SHARD_ALIGNMENT % TILE == 0
+
+
+def rows_per_shard(n_rows: int, n_columns: int, n_clusters: int) -> int:
+    """Shards grow in size and in number together: each costs a call and k x d sums a round."""
+    work = n_rows * (n_clusters + 12) * (n_columns + 4)
+    count = min(math.sqrt(work / _WORK_OF_ONE_SHARD), n_rows / (16 * n_clusters), 256)
+    size = min(-(-n_rows // 2 ** int(math.log2(max(count, 1)))), _MOST_ROWS)
+    return size + -size % _SHARD_ALIGNMENT
+
+
+class MemoryRows(Rows):
+    """A float32 or float64 array. It is never written to, and copied only if it runs backwards."""
+
+    def __init__(
+        self,
+        values: np.ndarray,
+        weights: np.ndarray | None = None,
+        *,
+        n_clusters: int,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.values = values if is_readable_in_place(values) else values.copy()
+        self.n_rows, self.n_columns = values.shape
+        self.dtype, self.n_jobs = values.dtype, n_jobs
+        size = rows_per_shard(self.n_rows, self.n_columns, n_clusters)
+        spans = [slice(start, start + size) for start in range(0, self.n_rows, size)]
+        self.shards = [
+            DenseShard(self.values[span], None if weights is None else weights[span], span.start)
+            for span in spans
+        ]
+
+    def map(self, operation: Callable[[Shard], Result]) -> list[Result]:
+        return map_on_threads(operation, self.shards, self.n_jobs)
+
+    def sample_of(self, parts: list[Any], weights: np.ndarray, n_clusters: int) -> Rows:
+        return MemoryRows(np.concatenate(parts), weights, n_clusters=n_clusters, n_jobs=self.n_jobs)
+
+    def points(self, positions: np.ndarray) -> np.ndarray:
+        return self.values[positions].astype(float, order="C", copy=False)
+
+
+def two_nearest(
+    values: np.ndarray, centres: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's nearest centre and its distance, then the runner-up (or -1) and its distance."""
+    rows = MemoryRows(values, n_clusters=len(centres))
+    labels, errors = rows.two_nearest(np.array(centres, float, order="C"))
+    distances = np.sqrt(errors, out=errors)
+    return labels[0], distances[0], labels[1], distances[1]

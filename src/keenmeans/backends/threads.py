@@ -1,0 +1,65 @@
+"""Runs serial kernels side by side. Numba's own threads survive neither forks nor two callers."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_THREADS = 256
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_MOST_THREADS, "keenmeans")  # starts threads only as they are needed
+
+
+@cache
+def _usable_cpus() -> int:
+    import joblib  # slow to import, and small inputs never get here
+
+    # joblib's workers set this, so that a parallel grid search does not crowd the machine.
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return min(joblib.cpu_count(), int(limit) if limit.isdigit() and int(limit) else _MOST_THREADS)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_usable_cpus.cache_clear)
+
+
+def map_on_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
+) -> list[Result]:
+    """`[function(item) for item in items]`. As in joblib, -1 is every CPU and -2 all but one."""
+    if len(items) == 1:
+        return [function(items[0])]
+    if n_jobs is None or n_jobs < 0:
+        n_jobs = _usable_cpus() + 1 + (n_jobs or -1)
+    results: list[Any] = [None] * len(items)
+    queue = deque(enumerate(items))
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    place, item = queue.popleft()
+                except IndexError:
+                    return
+                results[place] = function(item)
+        finally:
+            queue.clear()  # after an error or Ctrl-C, the others stop at their next item
+
+    helpers = [_pool().submit(work) for _ in range(min(n_jobs, len(items)) - 1)]
+    try:
+        work()
+    finally:
+        started = [helper for helper in helpers if not helper.cancel()]
+        wait(started)
+    for helper in started:
+        helper.result()
+    return results

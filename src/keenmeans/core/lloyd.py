@@ -1,0 +1,46 @@
+"""Lloyd's loop: assign, update, repeat."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from keenmeans.core.empty_clusters import EmptyClusters, repair
+from keenmeans.core.seam import Centres, Rows, Step
+
+OnRound = Callable[[int, int], object]  # called with the round's number and the rows it moved
+
+
+class Rules(NamedTuple):
+    max_rounds: int
+    tolerance: float  # on the sum of the centres' squared moves; 0 waits until no row moves
+    empty_clusters: EmptyClusters
+
+
+class Descent(NamedTuple):
+    centres: Centres
+    rounds: int
+    converged: bool
+
+
+def lloyd(rows: Rows, centres: Centres, rules: Rules, on_round: OnRound | None = None) -> Descent:
+    for number in range(1, rules.max_rounds + 1):
+        _, step = assign(rows, centres, rules.empty_clusters)
+        centres = step.means
+        if on_round:
+            on_round(number, step.moved)
+        if step.shift <= rules.tolerance:
+            return Descent(centres, number, converged=True)
+    return Descent(centres, rules.max_rounds, converged=False)
+
+
+def assign(rows: Rows, centres: Centres, empty_clusters: EmptyClusters) -> tuple[Centres, Step]:
+    """Assign the rows, leaving no cluster empty that can be helped. Returns the centres used."""
+    step = rows.step(centres)
+    while not step.sizes.all():
+        repaired = repair(rows, np.asarray(centres), step.sizes == 0, empty_clusters)
+        if repaired is None:
+            break
+        centres = repaired
+        step = rows.step(centres)._replace(shift=np.inf)  # a jump is no sign of having settled
+    return centres, step

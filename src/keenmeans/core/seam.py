@@ -1,0 +1,144 @@
+"""What the algorithm needs from the place where rows live.
+
+Rows are cut into shards by their shape alone, so that any number of threads gives the same bits.
+An answer depends only on the rows and the arguments. Labels and bounds are a shard's private cache:
+it remembers the centres it last saw, and losing that costs time, not correctness.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
+
+import numpy as np
+
+Result = TypeVar("Result")
+
+# Float64 (k, d). Between rounds they may stay on a device; `np.asarray` fetches them.
+Centres = Any
+
+
+class NotFiniteError(ValueError):
+    def __init__(self, *_: object) -> None:
+        super().__init__(
+            "Input contains NaN or infinity, or a value too large beside the others to be squared."
+        )
+
+
+class Step(NamedTuple):
+    """One round: every row assigned to its nearest centre, and each cluster averaged."""
+
+    means: Centres  # an empty cluster keeps its centre
+    shift: float  # sum of the squared distances from the centres to the means
+    sizes: np.ndarray  # rows of positive weight in each cluster
+    moved: int  # rows whose label differs from the cached one; for display only
+
+
+class Tally(Protocol):
+    """Sums and sizes of the clusters, accurate far beyond float64."""
+
+    @classmethod
+    def step(cls, tallies: Sequence[Self], centres: Centres) -> Step:
+        """Add up the shards' tallies and divide."""
+
+
+class Moments(NamedTuple):
+    weight: float
+    mean: np.ndarray
+    scatter: float  # weighted sum of squared distances from the mean
+
+    def merge(self, other: "Moments") -> "Moments":
+        if other.weight == 0:
+            return self
+        weight, gap = self.weight + other.weight, other.mean - self.mean
+        share = other.weight / weight
+        between = self.weight * share * float(np.square(gap).sum())
+        return Moments(weight, self.mean + share * gap, self.scatter + other.scatter + between)
+
+
+class Shard(Protocol):
+    """Consecutive rows. Arrays come back in host memory, and the caller does not write to them."""
+
+    start: int  # the position of its first row among all rows
+    n_rows: int
+    weights: np.ndarray | None
+
+    def sweep(self, centres: Centres) -> Tally: ...
+
+    def labels(self, centres: Centres) -> np.ndarray:
+        """Each row's nearest centre by float64 direct differences, ties to the lowest index."""
+
+    def errors(self, centres: Centres) -> np.ndarray:
+        """Each row's squared distance to its nearest centre."""
+
+    def inertia(self, centres: Centres) -> float:
+        """The weighted sum of the errors."""
+
+    def two_nearest(self, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Labels and squared distances, each (2, rows), of the nearest centre and the next."""
+
+    def distances(self, centres: np.ndarray, out: np.ndarray) -> None:
+        """Fill (rows, k) with Euclidean distances."""
+
+    def try_candidates(
+        self, candidates: np.ndarray, costs: np.ndarray
+    ) -> tuple[np.ndarray, Callable[[int], np.ndarray]]:
+        """What would become of the rows' weighted errors, `costs`, with one more centre.
+
+        Returns their sum for each candidate, and a function that fetches one candidate's errors.
+        """
+
+    def moments(self) -> Moments: ...
+
+    def take(self, positions: np.ndarray) -> Any:
+        """Copies of some of its rows, counted from its first."""
+
+
+class Rows(ABC):
+    """Runs an operation on every shard, and returns the results in shard order."""
+
+    n_rows: int
+    n_columns: int
+    dtype: np.dtype
+
+    @abstractmethod
+    def map(self, operation: Callable[[Shard], Result]) -> list[Result]: ...
+
+    @abstractmethod
+    def sample_of(self, parts: list[Any], weights: np.ndarray, n_clusters: int) -> "Rows":
+        """Rows that `Shard.take` gave, held together where they are quickest to work on."""
+
+    def step(self, centres: Centres) -> Step:
+        tallies = self.map(lambda shard: shard.sweep(centres))
+        return tallies[0].step(tallies, centres)
+
+    def labels(self, centres: Centres) -> np.ndarray:
+        return np.concatenate(self.map(lambda shard: shard.labels(centres)))
+
+    def inertia(self, centres: Centres) -> float:
+        return sum(self.map(lambda shard: shard.inertia(centres)))
+
+    def two_nearest(self, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        labels, errors = zip(*self.map(lambda shard: shard.two_nearest(centres)), strict=True)
+        return np.concatenate(labels, axis=1), np.concatenate(errors, axis=1)
+
+    def moments(self) -> Moments:
+        moments = reduce(Moments.merge, self.map(lambda shard: shard.moments()))
+        if not np.isfinite(moments.scatter):
+            raise NotFiniteError
+        return moments
+
+    def weights(self) -> np.ndarray:
+        return np.concatenate(self.map(weights_of))
+
+    @abstractmethod
+    def points(self, positions: np.ndarray) -> np.ndarray:
+        """The rows at these positions, as float64 centres."""
+
+
+def weights_of(shard: Shard) -> np.ndarray:
+    return np.ones(shard.n_rows) if shard.weights is None else shard.weights
+
+
+def span_of(shard: Shard) -> slice:
+    return slice(shard.start, shard.start + shard.n_rows)

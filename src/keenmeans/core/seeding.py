@@ -1,0 +1,47 @@
+"""Starting centres, as positions of rows."""
+
+import numpy as np
+
+from keenmeans.core.seam import NotFiniteError, Rows, span_of
+
+# Totals this close count as equal, so that the choice does not hang on the order of a sum.
+SAME_TOTAL = 1e-6
+
+
+def random_rows(rows: Rows, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Rows drawn by weight, without replacement while rows with weight last."""
+    weights = rows.weights()
+    usable = np.flatnonzero(weights)
+    keys = rng.standard_exponential(len(usable)) / weights[usable]
+    return np.resize(usable[np.argsort(keys)[:count]], count)
+
+
+def greedy_plus_plus(
+    rows: Rows, count: int, rng: np.random.Generator, trials: int | None = None
+) -> np.ndarray:
+    """k-means++ (Arthur and Vassilvitskii) that keeps the best of several draws at each step."""
+    trials = trials or 2 + int(np.log(count))
+    weights = rows.weights()
+    chosen = np.empty(count, np.intp)
+    costs = np.where(weights > 0, np.inf, 0)
+    candidates = draw(weights, rng.random(1))
+    for place in range(count):
+        chosen[place], costs = _best_candidate(rows, candidates, costs)
+        candidates = draw(costs if costs.any() else weights, rng.random(trials))
+    return chosen
+
+
+def draw(odds: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    """A position for each uniform number, in proportion to the odds; never one with odds of 0."""
+    cumulative = odds.cumsum()
+    if not cumulative[-1] < np.inf:
+        raise NotFiniteError
+    return cumulative.searchsorted((1 - uniforms) * cumulative[-1])
+
+
+def _best_candidate(rows: Rows, candidates: np.ndarray, costs: np.ndarray) -> tuple[int, np.ndarray]:
+    points = rows.points(candidates)
+    results = rows.map(lambda shard: shard.try_candidates(points, costs[span_of(shard)]))
+    totals = sum(totals for totals, _ in results)
+    best = int((totals <= np.min(totals) * (1 + SAME_TOTAL)).argmax())
+    return candidates[best], np.concatenate([fetch(best) for _, fetch in results])

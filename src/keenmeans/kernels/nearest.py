@@ -1,0 +1,125 @@
+"""The nearest centre of each row in a tile: filter in float32, decide near ties in float64."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from keenmeans.kernels.compiler import helper
+from keenmeans.kernels.table import Table, cell
+from keenmeans.kernels.vectors import TILE, Lanes, load, multiply_add, splat, sqrt, store, where
+
+GROUP = 4  # centres scored at a time
+_FAR = 2.0**123  # the score of the centres that pad the last group
+_FLOAT32_ROUNDING = 2.0**-24
+
+
+class Filter(NamedTuple):
+    """The centres in float32, measured from the table's origin in units of `1 / scale`."""
+
+    negated: np.ndarray  # (groups, columns, GROUP)
+    half_norms: np.ndarray  # (groups * GROUP,)
+    scale: float
+    rounding: float  # relative error of a float32 squared distance; inf if float32 cannot serve
+
+
+@helper
+def pack_centres(
+    table: Table, centres: np.ndarray, negated: np.ndarray, half_norms: np.ndarray
+) -> tuple[float, float]:
+    """Fill a filter's two arrays, and return its other two fields."""
+    k, d = centres.shape
+    reach = 0.0
+    for c in range(k):
+        for j in range(d):
+            reach = max(reach, abs(centres[c, j] - table.origin[j]))
+    # A power of two scales exactly. At 2^30, squares of much larger and smaller rows fit float32.
+    scale = math.ldexp(1.0, max(-100, min(100, 30 - math.frexp(reach)[1])))
+    for c in range(len(half_norms)):
+        norm = 0.0
+        for j in range(d):
+            value = (centres[c, j] - table.origin[j]) * scale if c < k else 0.0
+            negated[c // GROUP, j, c % GROUP] = -value
+            norm += value * value
+        half_norms[c] = norm / 2 if c < k else _FAR
+    # One rounding for each column, and twelve to cover the steps before and after the dot product.
+    rounding = (d + 12) * _FLOAT32_ROUNDING
+    usable = reach * scale <= 2.0**40 and rounding < 0.125
+    return scale, rounding / (1 - 4 * rounding) if usable else np.inf
+
+
+@helper
+def _rank(
+    scores: np.ndarray, centre: int, score: Lanes, ranking: tuple[Lanes, Lanes, Lanes]
+) -> tuple[Lanes, Lanes, Lanes]:
+    store(scores, centre * TILE, score)
+    label, best, second = ranking
+    loser = where(score > best, score, best)
+    return (
+        where(score < best, np.float32(centre), label),
+        where(score < best, score, best),
+        where(loser < second, loser, second),
+    )
+
+
+@helper
+def filter_tile(tile: np.ndarray, centres: Filter, scores: np.ndarray) -> tuple[Lanes, Lanes, Lanes]:
+    """Score a tile's rows against every centre, by `|c|^2 / 2 - x.c`.
+
+    Returns for each row the best centre; its margin, a lower bound on how much farther any other
+    centre is; and a cutoff, the highest score that the nearest centre can have. Unless the
+    margin is positive (it may be NaN), `decide` has the last word.
+    """
+    negated, half_norms = centres.negated, centres.half_norms
+    d = negated.shape[1]
+    label, best = splat(np.float32(0), TILE), splat(np.float32(np.inf), TILE)
+    ranking = label, best, best
+    for group in range(len(negated)):
+        c = group * GROUP
+        s0, s1 = splat(half_norms[c], TILE), splat(half_norms[c + 1], TILE)
+        s2, s3 = splat(half_norms[c + 2], TILE), splat(half_norms[c + 3], TILE)
+        for j in range(d):
+            x = load(tile, j * TILE, TILE)
+            s0 = multiply_add(x, negated[group, j, 0], s0)
+            s1 = multiply_add(x, negated[group, j, 1], s1)
+            s2 = multiply_add(x, negated[group, j, 2], s2)
+            s3 = multiply_add(x, negated[group, j, 3], s3)
+        ranking = _rank(scores, c + 1, s1, _rank(scores, c, s0, ranking))
+        ranking = _rank(scores, c + 3, s3, _rank(scores, c + 2, s2, ranking))
+    norm = splat(np.float32(0), TILE)
+    for j in range(d):
+        x = load(tile, j * TILE, TILE)
+        norm = multiply_add(x, x, norm)
+
+    # A squared distance D is off by at most rounding * (|x| + |c|)^2. As |c| <= |x| + sqrt(D),
+    # that is under rounding * (6 |x|^2 + 3 D), however far away other centres lie.
+    label, best, second = ranking
+    nearest, runner_up = best * 2 + norm, second * 2 + norm
+    underflow = d * 2.0**-100
+    slack = (norm * 2 + runner_up) * (3 * centres.rounding) + underflow
+    margin = sqrt(runner_up - slack) - sqrt(nearest + slack)
+    return label, margin * (1 / centres.scale), best + slack
+
+
+@helper
+def squared_distance(table: Table, row: int, centres: np.ndarray, centre: int) -> float:
+    """The definition of nearness: float64 differences, squared and added column by column."""
+    distance = 0.0
+    for j in range(table.n_columns):
+        difference = cell(table, row, j) - centres[centre, j]
+        distance += difference * difference
+    return distance
+
+
+@helper
+def decide(
+    table: Table, row: int, centres: np.ndarray, scores: np.ndarray, lane: int, cutoff: float
+) -> int:
+    """The row's nearest centre, ties to the lowest index; -1 if no distance is finite."""
+    label, best = -1, np.inf
+    for c in range(len(centres)):
+        if not scores[c * TILE + lane] > cutoff:
+            distance = squared_distance(table, row, centres, c)
+            if distance < best:
+                label, best = c, distance
+    return label

@@ -1,0 +1,83 @@
+"""Sums of each cluster's rows, kept as pairs of float64 that hold about 106 bits.
+
+Rows are added and taken out again as they move. In one float64 that would leave residue, and a
+huge row passing through would wipe out the rest. `sums[cluster, 0]` holds the rounded totals and
+`sums[cluster, 1]` what rounding left out; the column after the last holds the weight.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from keenmeans.kernels.compiler import helper, kernel
+from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, load_chunk, weight_of
+from keenmeans.kernels.vectors import Lanes, load, store
+
+
+def empty_sums(n_clusters: int, n_columns: int) -> np.ndarray:
+    size = n_clusters * 2 * (width := (n_columns // CHUNK + 1) * CHUNK)
+    buffer = np.zeros(size + CHUNK)
+    # A vector that straddles two cache lines is slow to load straight after it is stored.
+    start = -buffer.ctypes.data % CACHE_LINE // buffer.itemsize
+    return buffer[start : start + size].reshape(n_clusters, 2, width)
+
+
+@helper
+def two_sum(a: Any, b: Any) -> tuple[Any, Any]:
+    """`a + b` rounded, and exactly what the rounding lost (Knuth)."""
+    rounded = a + b
+    from_b = rounded - a
+    return rounded, (a - (rounded - from_b)) + (b - from_b)
+
+
+@helper
+def _add_chunk(sums: np.ndarray, cluster: int, column: int, values: Lanes) -> None:
+    width = sums.shape[2]
+    at = cluster * 2 * width + column
+    rounded, lost = two_sum(load(sums, at, CHUNK), values)
+    store(sums, at, rounded)
+    store(sums, at + width, load(sums, at + width, CHUNK) + lost)
+
+
+@helper
+def move_row(table: Table, row: int, old: int, new: int, sums: np.ndarray, sizes: np.ndarray) -> int:
+    """Move a row between two clusters' sums (`old` may be -1). Returns 0 if it has no weight."""
+    weight = weight_of(table, row)
+    if weight == 0:
+        return 0
+    for j in range(0, sums.shape[2], CHUNK):
+        values = load_chunk(table, row, j, 1.0) * weight
+        _add_chunk(sums, new, j, values)
+        if old >= 0:
+            _add_chunk(sums, old, j, values * -1.0)
+    sizes[np.uintp(new)] += 1
+    if old >= 0:
+        sizes[np.uintp(old)] -= 1
+    return 1
+
+
+@kernel
+def add_sums(sums: np.ndarray, more: np.ndarray) -> None:
+    for cluster in range(len(sums)):
+        for j in range(sums.shape[2]):
+            sums[cluster, 0, j], lost = two_sum(sums[cluster, 0, j], more[cluster, 0, j])
+            sums[cluster, 1, j] += lost + more[cluster, 1, j]
+
+
+@helper
+def mean_of(sums: np.ndarray, cluster: int, column: int) -> float:
+    total = sums[cluster, 0, column] + sums[cluster, 1, column]
+    return total / (sums[cluster, 0, -1] + sums[cluster, 1, -1])
+
+
+@kernel
+def move_centres(sums: np.ndarray, sizes: np.ndarray, centres: np.ndarray) -> float:
+    """Move each centre that has rows to their mean. Returns the sum of the squared moves."""
+    shift = 0.0
+    for cluster in range(len(centres)):
+        if sizes[cluster] > 0:
+            for j in range(centres.shape[1]):
+                mean = mean_of(sums, cluster, j)
+                shift += (mean - centres[cluster, j]) ** 2
+                centres[cluster, j] = mean
+    return shift
