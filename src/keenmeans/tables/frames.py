@@ -1,0 +1,118 @@
+"""Tables that are already in memory: pandas, Arrow and arrays.
+
+Neither pandas nor PyArrow is a dependency, and a pandas user need not have PyArrow.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from keenmeans.errors import InputError
+from keenmeans.tables.table import Table, column_names, renamings, side_by_side
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PandasTable(Table):
+    original: Any
+
+    def place(self, row: int) -> str:
+        return f"index {self.original.index[row]}"
+
+    def cells_with(self, added: pl.DataFrame) -> pl.DataFrame:
+        """The index goes first, since it often holds the IDs."""
+        import pandas as pd
+
+        index = self.original.index
+        rows = super().cells_with(added)
+        if index.names == [None] and index.equals(pd.RangeIndex(len(index))):
+            return rows
+        levels = self.original.iloc[:, :0].reset_index(allow_duplicates=True)
+        return side_by_side(_pandas_cells(levels), rows)
+
+    def native_with(self, added: pl.DataFrame) -> Any:
+        kept = self.original.rename(columns=renamings(self.cells.columns, added.columns))
+        return kept.assign(**{column.name: _to_pandas(column) for column in added})
+
+    def as_native(self, frame: pl.DataFrame) -> Any:
+        import pandas as pd
+
+        return pd.DataFrame({column.name: _to_pandas(column) for column in frame})
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ArrowTable(Table):
+    original: Any
+
+    def native_with(self, added: pl.DataFrame) -> Any:
+        renamed = renamings(self.cells.columns, added.columns)
+        rows = self.original.rename_columns(renamed)
+        for column in added:
+            rows = rows.append_column(column.name, column.to_arrow())
+        return rows
+
+    def as_native(self, frame: pl.DataFrame) -> Any:
+        return frame.to_arrow()
+
+
+class ArrayTable(Table):
+    """Columns that came without names, and are called x0, x1 and so on."""
+
+    def named(self, names: Sequence[str]) -> Table:
+        return Table(self.cells.rename(dict(zip(self.cells.columns, names, strict=True))))
+
+
+def from_pandas(frame: Any) -> PandasTable:
+    # The shallow copy keeps the result whole if the user goes on to change the frame.
+    original = frame.copy(deep=False)
+    return PandasTable(_pandas_cells(original), original=original)
+
+
+def from_arrow(table: Any) -> ArrowTable:
+    names = column_names(table.column_names)
+    return ArrowTable(pl.DataFrame(table.rename_columns(names)), original=table)
+
+
+def from_array(rows: Any) -> ArrayTable:
+    expected = (
+        "A table must be a path, a pandas, Polars or Arrow table, or a two-dimensional array "
+        "of numbers with one row a customer"
+    )
+    try:
+        array = np.asanyarray(rows)
+        if array.dtype.kind in "OUS" or np.ma.is_masked(array):
+            array = np.ma.filled(array.astype(np.float64), np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{expected}; this {type(rows).__name__} is not.") from error
+    if array.ndim != 2 or array.dtype.kind not in "biuf":
+        raise InputError(f"{expected}; this has shape {array.shape} and type {array.dtype}.")
+    columns = np.asarray(array, dtype=array.dtype.newbyteorder("=")).T
+    return ArrayTable(pl.DataFrame({f"x{j}": column.copy() for j, column in enumerate(columns)}))
+
+
+def _pandas_cells(frame: Any) -> pl.DataFrame:
+    names = column_names(frame.columns)
+    return pl.DataFrame({name: _from_pandas(frame.iloc[:, j]) for j, name in enumerate(names)})
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    """Numbers stay numbers. All else becomes text, which is how a CSV file would hold it."""
+    kind = column.dtype.kind
+    if kind == "f":
+        return pl.Series(column.to_numpy(na_value=np.nan), nan_to_null=True)
+    if kind in "biu" and not column.hasnans:
+        return pl.Series(column.to_numpy())
+    cells = column.astype("string").to_numpy(object, na_value=None)
+    text = pl.Series(cells.tolist(), dtype=pl.String)
+    return text.cast(pl.Categorical) if column.dtype == "category" else text
+
+
+def _to_pandas(column: pl.Series) -> Any:
+    import pandas as pd
+
+    if isinstance(column.dtype, pl.Enum):
+        codes = column.to_physical().to_numpy()
+        return pd.Categorical.from_codes(codes, column.dtype.categories.to_list())
+    return column.to_numpy(writable=True)
