@@ -1,0 +1,1 @@
+"""From a table to named segments, and from a saved model to the segment of a new row."""

@@ -1,0 +1,93 @@
+"""Names are short, distinct and true of the members."""
+
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+
+import keenmeans
+from keenmeans.segments.naming import format_figure, name_segments
+from keenmeans.segments.preparation import measure
+from keenmeans.segments.profiles import profile
+from keenmeans.tables.numbers import read_numbers
+from keenmeans.tables.table import Table
+
+
+def names_of(columns, labels):
+    table = Table(pl.DataFrame(columns))
+    used = [read_numbers(table, name, "") for name in columns]
+    return name_segments(profile(used, np.array(labels), measure(used)))
+
+
+def test_names_use_the_columns_own_words_without_units():
+    columns = {"AnnualIncome (k$)": [1, 9, 5, 1, 9], "CLV_score": [1, 1, 5, 9, 9]}
+    assert names_of(columns, range(5)) == [
+        "Low annual income, low CLV score",
+        "High annual income, low CLV score",
+        "Near average",
+        "Low annual income, high CLV score",
+        "High annual income, high CLV score",
+    ]
+
+
+def test_columns_that_differ_only_in_units_keep_them():
+    columns = {"spend (2023)": [1, 9], "spend (2024)": [9, 1]}
+    assert names_of(columns, [0, 1])[0] == "Low spend (2023), high spend (2024)"
+
+
+def test_two_namesakes_are_told_apart_by_very():
+    names = names_of({"spend": [10, 20, 30, 40, 50]}, range(5))
+    assert names == ["Very low spend", "Low spend", "Near average", "High spend", "Very high spend"]
+
+
+def test_more_namesakes_are_told_apart_by_their_means():
+    names = names_of({"spend": [10, 20, 30, 5000]}, range(4))
+    assert names == [*(f"Low spend (about {n})" for n in (10, 20, 30)), "High spend"]
+
+
+def test_an_outlier_does_not_make_its_segment_high():
+    columns = {"age": [20] * 4 + [60] * 4, "spend": [1, 1, 1, 1000, 2, 2, 2, 2]}
+    assert "high spend" not in names_of(columns, [0] * 4 + [1] * 4)[0].lower()
+
+
+def test_a_skew_that_everyone_shares_does_not_make_a_segment_low():
+    columns = {"age": [20] * 4 + [60] * 4, "spend": [1, 1, 1, 100] * 2}
+    assert names_of(columns, [0] * 4 + [1] * 4) == ["Low age", "High age"]
+
+
+def test_segments_with_the_same_means_still_get_distinct_names():
+    assert len(set(names_of({"spend": [1, 9, 4, 6]}, [0, 0, 1, 1]))) == 2
+
+
+@pytest.mark.parametrize(("width", "k"), [(1, 9), (2, 12), (3, 30), (12, 8)])
+def test_every_claim_holds_for_most_members(width, k):
+    rows = np.random.default_rng(k).lognormal(size=(600, width))
+    result = keenmeans.segment(rows, k)
+    names = result.model.names
+    assert len(set(names)) == k
+    assert max(map(len, names)) <= 50
+    claims = [
+        (number, level, int(column))
+        for number, name in enumerate(names)
+        for level, column in re.findall(r"(high|low) x(\d+)", name.lower())
+    ]
+    assert len(claims) >= k / 2
+    for number, level, column in claims:
+        above = rows[result.assignments["segment"] == number, column] > rows[:, column].mean()
+        assert np.mean(above == (level == "high")) >= 2 / 3
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (0, "0"),
+        (2.0, "2"),
+        (0.01234, "0.0123"),
+        (55.26, "55.3"),
+        (999.7, "1,000"),
+        (-1e6, "-1,000,000"),
+    ],
+)
+def test_figures_are_readable(value, text):
+    assert format_figure(value) == text
