@@ -1,0 +1,7 @@
+"""`python -m keenmeans.cli`."""
+
+import sys
+
+from keenmeans.cli import main
+
+sys.exit(main())

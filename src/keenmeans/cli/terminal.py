@@ -1,0 +1,50 @@
+"""Notes and progress on standard error."""
+
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+# Control codes, and the marks that reverse the direction of the text after them.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_SECONDS_BETWEEN_LOG_LINES = 2.0
+
+
+def printable(text: str) -> str:
+    """Spell out whatever a terminal would obey instead of showing."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def tell(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def showing_progress() -> Iterator[Callable[[str], None]]:
+    """Give a function that shows the current stage: a spinner on a terminal, or else a log."""
+    from keenmeans.kernels.compiler import announce_compiling
+
+    notice = "Compiling for this machine. This takes some seconds, on the first run only."
+    with announce_compiling(lambda: tell(notice)):
+        if not sys.stderr.isatty():
+            yield _occasional_log()
+            return
+        from rich.console import Console
+        from rich.text import Text
+
+        with Console(stderr=True).status("") as status:
+            yield lambda stage: status.update(Text(printable(stage)))
+
+
+def _occasional_log() -> Callable[[str], None]:
+    """Short work logs nothing, and long work a line every few seconds."""
+    last = time.monotonic()
+
+    def log(stage: str) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _SECONDS_BETWEEN_LOG_LINES:
+            last = time.monotonic()
+            tell(stage)
+
+    return log

@@ -1,0 +1,100 @@
+"""The command as a real process: signals, failed writes, pipes and terminals."""
+
+import contextlib
+import os
+import pty
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+COMMAND = [sys.executable, "-m", "keenmeans.cli"]
+
+
+def start(line, **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+    return subprocess.Popen([*COMMAND, *line.split()], **options)
+
+
+def saved_result():
+    return {path.name: path.is_file() and path.read_bytes() for path in Path("out").iterdir()}
+
+
+@pytest.fixture
+def old_result(run):
+    run("segment six_customers.csv -k 2")
+    return saved_result()
+
+
+def large_table(rows):
+    values = np.random.default_rng(0).random((2, rows))
+    return pl.DataFrame({"spending": values[0] + np.arange(rows) % 2 * 9, "visits": values[1]})
+
+
+def test_help_loads_nothing_heavy():
+    timed = [sys.executable, "-X", "importtime", *COMMAND[1:], "segment", "--help"]
+    done = subprocess.run(timed, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "--overwrite" in done.stdout
+    assert "cyclopts" in imported
+    assert not imported & {"numpy", "numba", "polars", "pandas", "sklearn"}
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_during_the_write_leaves_the_old_result(old_result, number, status):
+    large_table(1_000_000).write_csv("large.csv")
+    process = start("segment large.csv -k 2 --overwrite")
+    while not any(Path("out").glob(".keenmeans-*/new/assignments.csv")):
+        assert process.poll() is None, "the run ended before it was seen writing"
+    process.send_signal(number)
+    output, notes = process.communicate()
+    assert (process.returncode, output) == (status, "")
+    assert "Traceback" not in notes
+    assert saved_result() == old_result
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_failed_write_leaves_the_old_result(old_result, suffix):
+    getattr(large_table(20_000), f"write_{suffix}")(f"large.{suffix}")
+    process = start(f"segment large.{suffix} -k 2 --overwrite")
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (200_000, 200_000))
+    output, notes = process.communicate()
+    assert (process.returncode, output) == (1, "")
+    assert notes.splitlines()[-1].startswith("Error: Cannot write into out: ")
+    assert "File too large" in notes
+    assert "Traceback" not in notes
+    assert saved_result() == old_result
+
+
+@pytest.mark.usefixtures("old_result")
+def test_a_reader_that_stops_early_is_not_an_error():
+    large_table(20_000).write_csv("large.csv")
+    with start("assign out/model.json large.csv") as process:
+        assert process.stdout.readline().startswith("spending,visits,segment,")
+        process.stdout.close()
+        assert "Error" not in process.stderr.read()
+    assert process.returncode == 141
+
+
+@pytest.mark.usefixtures("old_result")
+def test_a_terminal_gets_progress_and_no_escape_code_from_a_cell():
+    Path("in.csv").write_text("note,spending,visits\n\x1b]0;title\x07,1,2\n")
+    screen, terminal = pty.openpty()
+    environment = os.environ | {"TERM": "xterm"}
+    process = start(
+        "assign out/model.json in.csv", stdout=terminal, stderr=terminal, env=environment
+    )
+    os.close(terminal)
+    shown = b""
+    with contextlib.suppress(OSError):  # How Linux says that the other end has closed.
+        while chunk := os.read(screen, 4096):
+            shown += chunk
+    os.close(screen)
+    assert process.wait() == 0
+    assert b"Placing 1 rows" in shown
+    assert rb"\x1b]0;title\x07,1,2,0,Low spending" in shown
