@@ -33,20 +33,22 @@ def table_of(values: np.ndarray, weights: np.ndarray | None) -> Table:
     return table
 
 
-class HostTally(NamedTuple):
+class Tally(NamedTuple):
+    """All that a round needs from a shard: k x d sums, whatever its number of rows."""
+
     sums: np.ndarray
     sizes: np.ndarray
     moved: int
 
-    @classmethod
-    def step(cls, tallies: Sequence["HostTally"], centres: np.ndarray) -> Step:
-        sums, sizes, moved = tallies[0]
-        sums, sizes, means = sums.copy(), sizes.copy(), centres.copy()
-        for tally in tallies[1:]:
-            add_sums(sums, tally.sums)
-            sizes += tally.sizes
-            moved += tally.moved
-        return Step(means, move_centres(sums, sizes, means), sizes, moved)
+
+def average(tallies: Sequence[Tally], centres: np.ndarray) -> Step:
+    sums, sizes, moved = tallies[0]
+    sums, sizes, means = sums.copy(), sizes.copy(), centres.copy()
+    for tally in tallies[1:]:
+        add_sums(sums, tally.sums)
+        sizes += tally.sizes
+        moved += tally.moved
+    return Step(means, move_centres(sums, sizes, means), sizes, moved)
 
 
 class DenseShard:
@@ -57,7 +59,7 @@ class DenseShard:
 
     def _update(self, centres: np.ndarray, with_sums: bool) -> tuple[Ledger, int]:
         ledger = self.ledger
-        if ledger is None or len(ledger.centres) != len(centres) or with_sums > len(ledger.sums):
+        if ledger is None or len(ledger.centres) != len(centres) or (with_sums and not ledger.sums.size):
             self.ledger = None  # free the old one first
             self.ledger = ledger = new_ledger(self.n_rows, *centres.shape, with_sums)
         moved = sweep(self.table, centres, ledger)
@@ -66,9 +68,9 @@ class DenseShard:
             raise NotFiniteError
         return ledger, moved
 
-    def sweep(self, centres: np.ndarray) -> HostTally:
+    def sweep(self, centres: np.ndarray) -> Tally:
         ledger, moved = self._update(centres, with_sums=True)
-        return HostTally(ledger.sums, ledger.sizes, moved)
+        return Tally(ledger.sums, ledger.sizes, moved)
 
     def labels(self, centres: np.ndarray) -> np.ndarray:
         ledger = self.ledger

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from keenmeans.backends.dense import DenseShard, is_readable_in_place
+from keenmeans.backends.dense import DenseShard, average, is_readable_in_place
 from keenmeans.backends.threads import map_on_threads
-from keenmeans.core.seam import Result, Rows, Shard
+from keenmeans.core.seam import Result, Rows, Shard, Step
 from keenmeans.kernels.vectors import TILE
 
 _WORK_OF_ONE_SHARD = 2.5e6  # multiplications that outweigh handing a shard to a thread
@@ -48,6 +48,10 @@ class MemoryRows(Rows):
 
     def map(self, operation: Callable[[Shard], Result]) -> list[Result]:
         return map_on_threads(operation, self.shards, self.n_jobs)
+
+    def step(self, centres: np.ndarray) -> Step:
+        tallies = map_on_threads(lambda shard: shard.sweep(centres), self.shards, self.n_jobs)
+        return average(tallies, centres)
 
     def sample_of(self, parts: list[Any], weights: np.ndarray, n_clusters: int) -> Rows:
         return MemoryRows(np.concatenate(parts), weights, n_clusters=n_clusters, n_jobs=self.n_jobs)

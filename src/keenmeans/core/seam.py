@@ -6,9 +6,9 @@ it remembers the centres it last saw, and losing that costs time, not correctnes
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import reduce
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -34,14 +34,6 @@ class Step(NamedTuple):
     moved: int  # rows whose label differs from the cached one; for display only
 
 
-class Tally(Protocol):
-    """Sums and sizes of the clusters, accurate far beyond float64."""
-
-    @classmethod
-    def step(cls, tallies: Sequence[Self], centres: Centres) -> Step:
-        """Add up the shards' tallies and divide."""
-
-
 class Moments(NamedTuple):
     weight: float
     mean: np.ndarray
@@ -62,8 +54,6 @@ class Shard(Protocol):
     start: int  # the position of its first row among all rows
     n_rows: int
     weights: np.ndarray | None
-
-    def sweep(self, centres: Centres) -> Tally: ...
 
     def labels(self, centres: Centres) -> np.ndarray:
         """Each row's nearest centre by float64 direct differences, ties to the lowest index."""
@@ -108,9 +98,13 @@ class Rows(ABC):
     def sample_of(self, parts: list[Any], weights: np.ndarray, n_clusters: int) -> "Rows":
         """Rows that `Shard.take` gave, held together where they are quickest to work on."""
 
+    @abstractmethod
     def step(self, centres: Centres) -> Step:
-        tallies = self.map(lambda shard: shard.sweep(centres))
-        return tallies[0].step(tallies, centres)
+        """Sweep every shard, add up their sums, which are accurate far beyond float64, and divide."""
+
+    @abstractmethod
+    def points(self, positions: np.ndarray) -> np.ndarray:
+        """The rows at these positions, as float64 centres."""
 
     def labels(self, centres: Centres) -> np.ndarray:
         return np.concatenate(self.map(lambda shard: shard.labels(centres)))
@@ -130,10 +124,6 @@ class Rows(ABC):
 
     def weights(self) -> np.ndarray:
         return np.concatenate(self.map(weights_of))
-
-    @abstractmethod
-    def points(self, positions: np.ndarray) -> np.ndarray:
-        """The rows at these positions, as float64 centres."""
 
 
 def weights_of(shard: Shard) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Triton kernels. Only `keenmeans.backends.gpu` imports them."""
