@@ -90,7 +90,7 @@ def test_the_library_never_writes_over_its_input(tmp_path, monkeypatch):
     [
         ({"k": 0}, "k must be a whole number, 1 or more"),
         ({"k": 2.5}, "k must be a whole number"),
-        ({"k": 5}, "k is 5, but the table has 4 row"),
+        ({"k": 5}, "k is 5, but the table has only 4 row"),
         ({"k": 4}, "only 3 distinct rows"),
         ({"seed": -1}, "seed must be"),
         ({"scale": "robust"}, "one of auto, standard, none"),

@@ -40,6 +40,7 @@ def test_every_kind_of_number_is_read(cells):
         (["1", "NaN"], "holds 'NaN', which is not a plain number"),
         (["1", "2", "1,200"], "holds '1,200', .* at row 3"),
         ([1.0, float("-inf")], "holds -inf, which is too large, at row 2"),
+        (["980", "1.250", "12.345"], "'1.250' beside whole numbers"),
         ([1e300, 1.0], "too large, at row 1"),
         ([True, False], "holds true or false, not numbers"),
     ],
@@ -47,6 +48,11 @@ def test_every_kind_of_number_is_read(cells):
 def test_the_first_unusable_cell_is_named(cells, message):
     with pytest.raises(InputError, match=message):
         numbers_of(cells)
+
+
+@pytest.mark.parametrize("cells", [["1.250", "980.000"], ["1.25", "1.125", "980"], ["1.250", "0"]])
+def test_three_decimals_alone_are_not_taken_for_thousands(cells):
+    assert numbers_of(cells).values[0] == 1.25
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Running a command, and turning each way that it can end into a message and a status."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -22,6 +24,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # One that is ignored, as under nohup, stays ignored.
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), _exit_tidily)
+    # Spares Python a last search for garbage among Numba's objects, which takes longer than
+    # segmenting a small table.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

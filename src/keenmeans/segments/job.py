@@ -61,8 +61,10 @@ def segment(
     progress("Reading the table")
     rows = read_table(table)
     height = rows.cells.height
+    if height == 0:
+        raise InputError("The table has no rows.")
     if k > height:
-        raise InputError(f"k is {k}, but the table has {height or 'no'} row(s).")
+        raise InputError(f"k is {k}, but the table has only {height:,} row(s).")
     chosen = _names(columns)
     used, left_out = choose_columns(rows, chosen, _names(exclude), None if id is None else str(id))
     if isinstance(rows, CsvTable) and not chosen:

@@ -76,7 +76,7 @@ class Segmentation:
 
     def __repr__(self) -> str:
         lines = [f"Segmentation of {self.model.fit.rows:,} rows"]
-        lines += [f"  {n}: {s.name} ({s.size:,})" for n, s in enumerate(self.model.segments)]
+        lines += [f"  {n}: {s.name} (size {s.size:,})" for n, s in enumerate(self.model.segments)]
         lines += [f"  Left out {each.column!r}: {each.reason}" for each in self.model.left_out]
         return "\n".join(lines)
 

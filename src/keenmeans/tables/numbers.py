@@ -45,6 +45,11 @@ def read_numbers(table: Table, name: str, advice: str) -> Numbers:
     low, high, total = (cast(float, x) for x in (values.min(), values.max(), values.sum()))
     if values.has_nulls() or total != total or max(-low, high) > LARGEST:
         raise InputError(f"{_describe_fault(table, name, values)} {advice}")
+    if cells.dtype == pl.String and (example := _thousands_with_a_point(cells)):
+        raise InputError(
+            f"Column {name!r} holds {example!r} beside whole numbers, so the point may mark "
+            "thousands. Write the column without thousands marks, or with decimals in every cell."
+        )
     return Numbers(name, values, float(low), float(high))
 
 
@@ -111,6 +116,18 @@ def _distinct_sample(text: pl.Series) -> pl.Series:
     sample = filled(text.gather_every(len(text) // _SAMPLED_CELLS + 1))
     # A column that is nearly all one value may hide its numbers between the sampled cells.
     return sample if len(sample) > 2 else filled(text.unique())
+
+
+def _thousands_with_a_point(text: pl.Series) -> str | None:
+    """A cell such as 1.250, if the others are like it or like 980.
+
+    A program that writes decimals gives either 1.25 and 980, or 1.250 and 980.000.
+    """
+    distinct = _distinct_sample(text)
+    if not distinct.str.contains(r"^-?(?:\d{1,3}|[1-9]\d{0,2}\.\d{3})$").all():
+        return None
+    padded = distinct.filter(distinct.str.contains(r"\.\d\d0$")).sort()
+    return padded[0] if len(padded) and distinct.str.contains(r"^-?\d{2,3}$").any() else None
 
 
 def _describe_fault(table: Table, name: str, values: pl.Series) -> str:
