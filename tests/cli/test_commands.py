@@ -97,7 +97,7 @@ def test_markup_and_escape_codes_are_shown_not_obeyed(run):
         ("segment six_customers.csv", "-k"),
         ("segment six_customers.csv -k two", "two"),
         ("segment six_customers.csv -k -1", "k must be"),
-        ("segment six_customers.csv -k 7", "k is 7, but the table has 6 row"),
+        ("segment six_customers.csv -k 7", "k is 7, but the table has only 6 row"),
         ("segment six_customers.csv -k 3 --columns spending", "only 2 distinct rows"),
         ("segment six_customers.csv -k 2 --columns spendings", "Did you mean 'spending'"),
         ("segment six_customers.csv -k 2 --exclude spending,visits", "no usable column"),
