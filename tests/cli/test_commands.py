@@ -93,6 +93,7 @@ def test_markup_and_escape_codes_are_shown_not_obeyed(run):
     ("line", "cause"),
     [
         ("segment absent.csv -k 2", "Cannot read absent.csv: No such file"),
+        ("segment ~absent.csv -k 2", "Cannot read ~absent.csv"),
         ("segment . -k 2", "is a folder"),
         ("segment six_customers.csv", "-k"),
         ("segment six_customers.csv -k two", "two"),

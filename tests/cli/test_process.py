@@ -36,6 +36,16 @@ def large_table(rows):
     return pl.DataFrame({"spending": values[0] + np.arange(rows) % 2 * 9, "visits": values[1]})
 
 
+def test_the_first_run_says_that_it_compiles_and_the_next_does_not(old_result, folder):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}
+    first, second = (
+        start("assign out/model.json new_customers.csv", env=environment).communicate()
+        for _ in range(2)
+    )
+    assert first[0] == second[0] != ""
+    assert (first[1].count("Compiling"), second[1].count("Compiling")) == (1, 0)
+
+
 def test_help_loads_nothing_heavy():
     timed = [sys.executable, "-X", "importtime", *COMMAND[1:], "segment", "--help"]
     done = subprocess.run(timed, capture_output=True, text=True, check=True)

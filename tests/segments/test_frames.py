@@ -26,7 +26,7 @@ def test_pandas_keeps_its_index_and_types_and_is_not_changed(tmp_path):
             7: pd.array([1.5, 1.0, 3.0, 3.5], dtype="float64[pyarrow]"),
             "tier": pd.Categorical([1, 2, 1, 3]),
             "card_id": pd.array([2**62 + 1, None, 3, 4], dtype="Int64"),
-            "mixed": ["a", 1, None, {"b": 2}],
+            "mixed": ["a", b"\xff", None, {"b": 2}],
             "joined": pd.date_range("2024-01-01", periods=4, tz="UTC"),
         },
         index=pd.Index(["007", "b", "b", "a"], name="who"),
@@ -44,6 +44,13 @@ def test_pandas_keeps_its_index_and_types_and_is_not_changed(tmp_path):
     saved = result.save(tmp_path)[0].read_text().splitlines()
     assert saved[0].startswith("who,spend,7,tier,card_id,")
     assert saved[1].startswith(f"007,1,1.5,1,{2**62 + 1},a,2024-01-01")
+
+
+def test_columns_of_two_levels_are_joined(tmp_path):
+    orders = pd.DataFrame({"who": list("aabc"), "spend": SPEND})
+    result = keenmeans.segment(orders.groupby("who").agg({"spend": ["sum", "max"]}), 2)
+    assert result.assignments["segment"].to_dict() == {"a": 0, "b": 1, "c": 1}
+    assert result.save(tmp_path)[0].read_text().startswith("who,spend_sum,spend_max,segment,")
 
 
 def test_pandas_works_without_pyarrow():

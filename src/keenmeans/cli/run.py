@@ -31,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments)
-        sys.stdout.flush()
+        print(end="", flush=True)  # A failure to write must show here, not at exit.
     except (InputError, CycloptsError) as error:
         tell(f"Error: {error}")
         return _USER_FAULT

@@ -25,7 +25,7 @@ def showing_progress() -> Iterator[Callable[[str], None]]:
     """Give a function that shows the current stage: a spinner on a terminal, or else a log."""
     from keenmeans.kernels.compiler import announce_compiling
 
-    notice = "Compiling for this machine. This takes some seconds, on the first run only."
+    notice = "Compiling for this machine. This takes some seconds; the result is kept."
     with announce_compiling(lambda: tell(notice)):
         if not sys.stderr.isatty():
             yield _occasional_log()

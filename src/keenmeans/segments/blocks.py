@@ -9,7 +9,7 @@ import polars as pl
 
 from keenmeans.tables.numbers import Numbers
 
-_BLOCK_CELLS = 400_000  # Stays in cache, yet is worth a call into Polars.
+_BLOCK_CELLS = 250_000  # Stays in cache, yet is worth a call into Polars.
 _T = TypeVar("_T")
 
 

@@ -6,17 +6,26 @@ import numpy as np
 import polars as pl
 
 from keenmeans.backends.memory import two_nearest
+from keenmeans.segments.preparation import Feature, map_prepared
+from keenmeans.tables.numbers import Numbers
 from keenmeans.tables.table import RENAMED_SUFFIX, Table
 
 ADDED = ("segment", "segment_name", "distance", "runner_up", "margin")
 
 
-def place_rows(prepared: np.ndarray, centres: np.ndarray) -> pl.DataFrame:
+def place_rows(
+    columns: Sequence[Numbers], features: Sequence[Feature], centres: np.ndarray
+) -> pl.DataFrame:
     """Each row's nearest centre and its distance, and the next nearest and how much farther."""
-    if not len(prepared):  # A day with no new customers. The engine needs at least one row.
-        return place_rows(centres, centres).clear()
-    labels, distances, runners_up, margins = two_nearest(prepared, centres)
-    margins -= distances
+    height = len(columns[0].values)
+    labels, runners_up = np.empty((2, height), np.int32)
+    distances, margins = np.empty((2, height))
+
+    def place(rows: slice, block: np.ndarray) -> None:
+        labels[rows], distances[rows], runners_up[rows], farther = two_nearest(block, centres)
+        margins[rows] = farther - distances[rows]
+
+    map_prepared(columns, features, place)
     placed = pl.DataFrame(
         {"segment": labels, "distance": distances, "runner_up": runners_up, "margin": margins}
     )

@@ -76,15 +76,11 @@ def segment(
     names = [column.name for column in used]
     moments = preparation.measure(used)
     features = preparation.choose_features(names, moments, scale, weights)
-    prepared = preparation.prepare(used, features)
-
-    progress(f"Finding {k} segments")
-    centres, outcome = _find_centres(prepared, names, k, seed, progress)
-    # Placed afresh, as `assign` would: the new order can turn a tie the other way.
-    placed = place_rows(prepared, centres)
-    del prepared  # As large as the table, and no longer needed.
+    centres, outcome = _find_centres(preparation.prepare(used, features), names, k, seed, progress)
 
     progress("Describing the segments")
+    # Placed afresh, as `assign` would: the new order can turn a tie the other way.
+    placed = place_rows(used, features, centres)
     segments = _describe(profile(used, placed["segment"].to_numpy(), moments), centres)
     model = Model(FORMAT, VERSION, features, tuple(left_out), segments, outcome)
     return Segmentation(model, table=rows, added=with_names(placed, model.names))
@@ -93,6 +89,7 @@ def segment(
 def _find_centres(
     prepared: np.ndarray, columns: list[str], k: int, seed: int, progress: Progress
 ) -> tuple[np.ndarray, Fit]:
+    progress(f"Finding {k} segments")
     solution = fit(
         MemoryRows(prepared, n_clusters=k),
         Plan(n_clusters=k),

@@ -1,7 +1,6 @@
 """The saved model: all that is needed to place new customers, and no customer's row."""
 
 import os
-from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
@@ -10,11 +9,12 @@ import polars as pl
 
 from keenmeans.errors import InputError
 from keenmeans.segments.columns import place_rows, present_name, with_names
-from keenmeans.segments.preparation import Feature, prepare
+from keenmeans.segments.preparation import Feature
 from keenmeans.segments.roles import LeftOut
 from keenmeans.tables.frames import ArrayTable
 from keenmeans.tables.numbers import read_numbers
-from keenmeans.tables.reading import read_start, read_table
+from keenmeans.tables.paths import read_bytes, user_path
+from keenmeans.tables.reading import read_table
 from keenmeans.tables.table import Table, listing
 
 FORMAT = "keenmeans-model"
@@ -94,7 +94,7 @@ class Model(_Heading, frozen=True, forbid_unknown_fields=True):
         advice = "Correct or remove such rows."
         columns = [read_numbers(table, present_name(table, name), advice) for name in self.columns]
         centres = np.array([segment.centre for segment in self.segments])
-        return with_names(place_rows(prepare(columns, self.features), centres), self.names)
+        return with_names(place_rows(columns, self.features, centres), self.names)
 
     def to_json(self) -> bytes:
         """The contents of `model.json`."""
@@ -114,9 +114,9 @@ class Model(_Heading, frozen=True, forbid_unknown_fields=True):
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a `model.json`. Raises `InputError` if it is missing, damaged or too new."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     # Some editors add a byte-order mark when a name is changed by hand.
-    contents = read_start(path).removeprefix(b"\xef\xbb\xbf")
+    contents = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
     try:
         heading = msgspec.json.decode(contents, type=_Heading)
         if heading.format == FORMAT and heading.version <= VERSION:

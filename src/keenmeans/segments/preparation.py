@@ -1,6 +1,6 @@
 """From the user's units to the space in which distances are measured."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Annotated, Literal, get_args
@@ -78,19 +78,28 @@ def choose_features(
     return tuple(features)
 
 
-def prepare(columns: Sequence[Numbers], features: Sequence[Feature]) -> np.ndarray:
-    """The rows in the prepared space, as a float64 array in C order.
+def map_prepared(
+    columns: Sequence[Numbers],
+    features: Sequence[Feature],
+    use: Callable[[slice, np.ndarray], None],
+) -> None:
+    """Call `use(rows, block)` with each block of rows in the prepared space.
 
     Fitting and assigning both come here, and a row's result depends on that row alone.
     """
     offsets = np.array([feature.offset for feature in features])
     factors = np.array([feature.weight / feature.scale for feature in features])
-    prepared = np.empty((len(columns[0].values), len(features)))
 
-    def fill(rows: slice, block: np.ndarray) -> None:
+    def transform(rows: slice, block: np.ndarray) -> None:
         block -= offsets
         block *= factors
-        prepared[rows] = block
+        use(rows, block)
 
-    map_blocks(columns, fill)
+    map_blocks(columns, transform)
+
+
+def prepare(columns: Sequence[Numbers], features: Sequence[Feature]) -> np.ndarray:
+    """All the prepared rows, in the C order that the engine fits fastest."""
+    prepared = np.empty((len(columns[0].values), len(features)))
+    map_prepared(columns, features, prepared.__setitem__)
     return prepared

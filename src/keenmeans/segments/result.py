@@ -10,6 +10,7 @@ import polars as pl
 
 from keenmeans.segments.model import Model
 from keenmeans.tables.destination import Destination
+from keenmeans.tables.paths import user_path
 from keenmeans.tables.table import Table
 from keenmeans.tables.writing import write_table
 
@@ -19,7 +20,7 @@ _ALL_FILES = ("assignments.csv", "assignments.parquet", _SEGMENTS, _MODEL)
 
 def result_destination(folder: Path, source: Path | None, overwrite: bool) -> Destination:
     """Where a result goes, given the file that it comes from."""
-    return Destination(folder.expanduser(), _ALL_FILES, overwrite, [source] if source else [])
+    return Destination(user_path(folder), _ALL_FILES, overwrite, [source] if source else [])
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -57,13 +57,14 @@ def read_csv(path: Path) -> CsvTable:
             has_header=False,
             skip_lines=header.last_line,
             schema=dict.fromkeys(names, pl.String),
-            eol_char="\r" if header.text.endswith("\r") else "\n",
             missing_columns="insert",
             glob=False,
         )
     except pl.exceptions.PolarsError as error:
         _check_lines(path)
         raise InputError(f"{path.name} cannot be read as CSV: {first_line(error)}") from error
+    if header.text.endswith("\r\r\n"):  # Line endings that were converted twice.
+        cells = cells.with_columns(pl.last().str.strip_suffix("\r").replace("", None))
     cells = _without_empty_rows(cells)
     # Polars pads a short line with blanks, which would leave its values in the wrong columns.
     if cells.to_series(-1).has_nulls():
@@ -82,7 +83,8 @@ def _records(path: Path) -> Iterator[_Record]:
     pending: list[str] = []
 
     def lines() -> Iterator[str]:
-        with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
+        # Lines end where Polars ends them, so that both count alike.
+        with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="\n") as file:
             for number, line in enumerate(file, 1):
                 if (not line.isascii() or "\0" in line) and _NOT_TEXT.search(line):
                     raise InputError(
@@ -94,11 +96,17 @@ def _records(path: Path) -> Iterator[_Record]:
 
     csv.field_size_limit(_LONGEST_CELL)
     reader = csv.reader(lines())
-    for fields in reader:
-        if any(map(str.strip, fields)):
-            last_line = reader.line_num
-            yield _Record(last_line - len(pending) + 1, last_line, "".join(pending), fields)
-        pending.clear()
+    try:
+        for fields in reader:
+            if any(map(str.strip, fields)):
+                last_line = reader.line_num
+                yield _Record(last_line - len(pending) + 1, last_line, "".join(pending), fields)
+            pending.clear()
+    except csv.Error as error:  # The one fault that a reader which is not strict objects to.
+        raise InputError(
+            f"Line {reader.line_num:,} of {path.name} is broken by a lone carriage return. "
+            "Save the file with Windows or Unix line endings."
+        ) from error
 
 
 def _check_separator(path: Path, header: _Record) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from keenmeans.errors import InputError
+from keenmeans.tables.paths import user_path
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Destination:
         return [self.folder / name for name in self.names]
 
     def _check_existing(self, existing: list[Path]) -> None:
-        inputs = [source.expanduser() for source in self.inputs]
+        inputs = [user_path(source) for source in self.inputs]
         for path in existing:
             if any(source.exists() and path.samefile(source) for source in inputs):
                 raise InputError(f"{path} is an input, and is never overwritten. Write elsewhere.")
@@ -102,7 +103,9 @@ class Destination:
 
 def file_destination(path: Path, overwrite: bool, inputs: Sequence[Path]) -> Destination:
     """One output file. A link is followed, so that the file behind it is what gets written."""
-    target = Path(os.path.realpath(path.expanduser()))
+    target = user_path(path)
+    if target.is_symlink() and (target.is_file() or not target.exists()):
+        target = Path(os.path.realpath(target))
     return Destination(target.parent, [target.name], overwrite, inputs)
 
 

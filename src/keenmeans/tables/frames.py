@@ -33,8 +33,11 @@ class PandasTable(Table):
         return side_by_side(_pandas_cells(levels), rows)
 
     def native_with(self, added: pl.DataFrame) -> Any:
-        kept = self.original.rename(columns=renamings(self.cells.columns, added.columns))
-        return kept.assign(**{column.name: _to_pandas(column) for column in added})
+        rows = self.original.rename(columns=renamings(self.cells.columns, added.columns))
+        padding = ("",) * (rows.columns.nlevels - 1)
+        for column in added:
+            rows[(column.name, *padding) if padding else column.name] = _to_pandas(column)
+        return rows
 
     def as_native(self, frame: pl.DataFrame) -> Any:
         import pandas as pd
@@ -93,7 +96,11 @@ def from_array(rows: Any) -> ArrayTable:
 
 
 def _pandas_cells(frame: Any) -> pl.DataFrame:
-    names = column_names(frame.columns)
+    # Two levels, as `groupby().agg()` makes them, read best joined: spend_sum.
+    names = column_names(
+        "_".join(filter(None, map(str, label))) if isinstance(label, tuple) else label
+        for label in frame.columns
+    )
     return pl.DataFrame({name: _from_pandas(frame.iloc[:, j]) for j, name in enumerate(names)})
 
 
@@ -104,8 +111,8 @@ def _from_pandas(column: Any) -> pl.Series:
         return pl.Series(column.to_numpy(na_value=np.nan), nan_to_null=True)
     if kind in "biu" and not column.hasnans:
         return pl.Series(column.to_numpy())
-    cells = column.astype("string").to_numpy(object, na_value=None)
-    text = pl.Series(cells.tolist(), dtype=pl.String)
+    cells = column.to_numpy(object, na_value=None).tolist()
+    text = pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
     return text.cast(pl.Categorical) if column.dtype == "category" else text
 
 

@@ -11,6 +11,7 @@ from narwhals.dependencies import is_pandas_dataframe, is_pyarrow_table
 from keenmeans.errors import InputError
 from keenmeans.tables.csv_table import first_line, read_csv
 from keenmeans.tables.frames import from_array, from_arrow, from_pandas
+from keenmeans.tables.paths import read_bytes, user_path
 from keenmeans.tables.table import Table
 
 _PARQUET_MARK = b"PAR1"
@@ -23,7 +24,7 @@ class ParquetTable(Table):
 def read_table(source: Any) -> Table:
     """Read a CSV or Parquet file, or wrap a data frame, a dict of columns or an array."""
     if isinstance(source, str | os.PathLike):
-        return _read_file(Path(source).expanduser())
+        return _read_file(user_path(source))
     if is_pandas_dataframe(source):
         return from_pandas(source)
     if is_pyarrow_table(source):
@@ -38,22 +39,8 @@ def read_table(source: Any) -> Table:
     return from_array(source)
 
 
-def read_start(path: Path, size: int = -1) -> bytes:
-    """Up to `size` bytes of a file, or an error that says why it cannot be read."""
-    try:
-        # A table is read more than once, which a pipe does not allow.
-        if path.exists() and not path.is_file():
-            raise InputError(
-                f"{path} is {'a folder' if path.is_dir() else 'a stream'}, not a file."
-            )
-        with path.open("rb") as file:
-            return file.read(size)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-
-
 def _read_file(path: Path) -> Table:
-    is_parquet = read_start(path, len(_PARQUET_MARK)) == _PARQUET_MARK or path.suffix == ".parquet"
+    is_parquet = read_bytes(path, len(_PARQUET_MARK)) == _PARQUET_MARK or path.suffix == ".parquet"
     # Absolute, so that the input is still recognised after a change of working folder.
     path = path.absolute()
     if not is_parquet:
