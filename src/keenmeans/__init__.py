@@ -4,13 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from keenmeans.estimators.functions import k_means as k_means
+    from keenmeans.estimators.functions import kmeans_plusplus as kmeans_plusplus
     from keenmeans.estimators.kmeans import KMeans as KMeans
+    from keenmeans.estimators.minibatch import MiniBatchKMeans as MiniBatchKMeans
     from keenmeans.segments.job import segment as segment
     from keenmeans.segments.model import load as load
 
 # Each name is imported on first use: Numba, Polars and scikit-learn take seconds between them.
 _HOMES = {
     "KMeans": "estimators.kmeans",
+    "MiniBatchKMeans": "estimators.minibatch",
+    "k_means": "estimators.functions",
+    "kmeans_plusplus": "estimators.functions",
     "load": "segments.model",
     "segment": "segments.job",
 }

@@ -1,18 +1,16 @@
 """A shard of a NumPy array, worked on by the compiled kernels."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from keenmeans.core.seam import Moments, NotFiniteError, Step
+from keenmeans.backends.host import NO_WEIGHTS, HostShard
+from keenmeans.core.seam import Moments, NotFiniteError
 from keenmeans.kernels import distances, errors
-from keenmeans.kernels.sums import add_sums, move_centres
-from keenmeans.kernels.sweep import NOT_FINITE, Ledger, new_ledger, sweep
+from keenmeans.kernels.ledger import Ledger
+from keenmeans.kernels.sweep import sweep
 from keenmeans.kernels.table import CHUNK, Table, find_origin
-
-_NO_WEIGHTS = np.empty(0)
 
 
 def is_readable_in_place(values: np.ndarray) -> bool:
@@ -27,67 +25,24 @@ def table_of(values: np.ndarray, weights: np.ndarray | None) -> Table:
     extent = (n - 1) * row_step + (d - 1) * column_step + 1
     cells = as_strided(values, (extent,), (values.itemsize,), writeable=False)
     origin = np.zeros(d + -d % CHUNK, values.dtype)
-    weights = _NO_WEIGHTS if weights is None else weights
+    weights = NO_WEIGHTS if weights is None else weights
     table = Table(cells, n, d, row_step, column_step if d > 1 else 1, weights, origin)
     find_origin(table)
     return table
 
 
-class Tally(NamedTuple):
-    """All that a round needs from a shard: k x d sums, whatever its number of rows."""
-
-    sums: np.ndarray
-    sizes: np.ndarray
-    moved: int
-
-
-def average(tallies: Sequence[Tally], centres: np.ndarray) -> Step:
-    sums, sizes, moved = tallies[0]
-    sums, sizes, means = sums.copy(), sizes.copy(), centres.copy()
-    for tally in tallies[1:]:
-        add_sums(sums, tally.sums)
-        sizes += tally.sizes
-        moved += tally.moved
-    return Step(means, move_centres(sums, sizes, means), sizes, moved)
-
-
-class DenseShard:
+class DenseShard(HostShard):
     def __init__(self, values: np.ndarray, weights: np.ndarray | None, start: int) -> None:
         self.values, self.weights, self.start, self.n_rows = values, weights, start, len(values)
         self.table = table_of(values, weights)
-        self.ledger: Ledger | None = None
 
-    def _update(self, centres: np.ndarray, with_sums: bool) -> tuple[Ledger, int]:
-        ledger = self.ledger
-        if ledger is None or len(ledger.centres) != len(centres) or (with_sums and not ledger.sums.size):
-            self.ledger = None  # free the old one first
-            self.ledger = ledger = new_ledger(self.n_rows, *centres.shape, with_sums)
-        moved = sweep(self.table, centres, ledger)
-        if moved == NOT_FINITE:
-            self.ledger = None
-            raise NotFiniteError
-        return ledger, moved
-
-    def sweep(self, centres: np.ndarray) -> Tally:
-        ledger, moved = self._update(centres, with_sums=True)
-        return Tally(ledger.sums, ledger.sizes, moved)
-
-    def labels(self, centres: np.ndarray) -> np.ndarray:
-        ledger = self.ledger
-        if ledger is None or not np.array_equal(ledger.centres, centres):
-            ledger, _ = self._update(centres, with_sums=False)
-        return ledger.labels[: self.n_rows]
+    def _sweep(self, centres: np.ndarray, ledger: Ledger) -> int:
+        return sweep(self.table, centres, ledger)
 
     def errors(self, centres: np.ndarray) -> np.ndarray:
         found = np.empty(self.n_rows)
         errors.fill_errors(self.table, centres, self.labels(centres), found)
         return found
-
-    def inertia(self, centres: np.ndarray) -> float:
-        costs = self.errors(centres)
-        if self.weights is not None:
-            costs *= self.weights
-        return float(costs.sum())
 
     def two_nearest(self, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         labels, found = np.empty((2, self.n_rows), np.int32), np.empty((2, self.n_rows))

@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from keenmeans.backends.dense import DenseShard, average, is_readable_in_place
+from keenmeans.backends.dense import DenseShard, is_readable_in_place
+from keenmeans.backends.host import HostShard, average
+from keenmeans.backends.small import small_copy
 from keenmeans.backends.threads import map_on_threads
-from keenmeans.core.seam import Result, Rows, Shard, Step
-from keenmeans.kernels.vectors import TILE
+from keenmeans.core.seam import Result, Rows, Shard, Step, round_work
 
 _WORK_OF_ONE_SHARD = 2.5e6  # multiplications that outweigh handing a shard to a thread
 _MOST_ROWS = 2**22  # in one shard, so that Ctrl-C never waits long for a kernel
 _SHARD_ALIGNMENT = 64  # a whole number of tiles on every CPU
-assert _SHARD_ALIGNMENT % TILE == 0
 
 
-def rows_per_shard(n_rows: int, n_columns: int, n_clusters: int) -> int:
+def rows_per_shard(n_rows: int, n_columns: int, n_clusters: int, most: float = 256) -> int:
     """Shards grow in size and in number together: each costs a call and k x d sums a round."""
-    work = n_rows * (n_clusters + 12) * (n_columns + 4)
-    count = min(math.sqrt(work / _WORK_OF_ONE_SHARD), n_rows / (16 * n_clusters), 256)
+    work = round_work(n_rows, n_columns, n_clusters)
+    count = min(math.sqrt(work / _WORK_OF_ONE_SHARD), n_rows / (16 * n_clusters), most)
     size = min(-(-n_rows // 2 ** int(math.log2(max(count, 1)))), _MOST_ROWS)
     return size + -size % _SHARD_ALIGNMENT
 
@@ -30,20 +30,24 @@ class MemoryRows(Rows):
 
     def __init__(
         self,
-        values: np.ndarray,
+        values: Any,
         weights: np.ndarray | None = None,
         *,
         n_clusters: int,
         n_jobs: int | None = None,
     ) -> None:
-        self.values = values if is_readable_in_place(values) else values.copy()
-        self.n_rows, self.n_columns = values.shape
-        self.dtype, self.n_jobs = values.dtype, n_jobs
+        self.values, self.dtype, self.n_jobs = values, values.dtype, n_jobs
+        (self.n_rows, self.n_columns), self.is_weighted = values.shape, weights is not None
+        self.shards = self._cut(weights, n_clusters)
+
+    def _cut(self, weights: np.ndarray | None, n_clusters: int) -> list[HostShard]:
+        if not is_readable_in_place(self.values):
+            self.values = self.values.copy()
         size = rows_per_shard(self.n_rows, self.n_columns, n_clusters)
         spans = [slice(start, start + size) for start in range(0, self.n_rows, size)]
-        self.shards = [
-            DenseShard(self.values[span], None if weights is None else weights[span], span.start)
-            for span in spans
+        return [
+            DenseShard(self.values[s], None if weights is None else weights[s], s.start)
+            for s in spans
         ]
 
     def map(self, operation: Callable[[Shard], Result]) -> list[Result]:
@@ -53,11 +57,17 @@ class MemoryRows(Rows):
         tallies = map_on_threads(lambda shard: shard.sweep(centres), self.shards, self.n_jobs)
         return average(tallies, centres)
 
-    def sample_of(self, parts: list[Any], weights: np.ndarray, n_clusters: int) -> Rows:
+    def sample_of(self, parts: list[Any], weights: np.ndarray | None, n_clusters: int) -> Rows:
         return MemoryRows(np.concatenate(parts), weights, n_clusters=n_clusters, n_jobs=self.n_jobs)
 
+    def for_search(self, n_clusters: int) -> Rows:
+        return small_copy(self, n_clusters)
+
+    def take(self, positions: np.ndarray) -> Any:
+        return self.values[positions]
+
     def points(self, positions: np.ndarray) -> np.ndarray:
-        return self.values[positions].astype(float, order="C", copy=False)
+        return self.take(positions).astype(float, order="C", copy=False)
 
 
 def two_nearest(

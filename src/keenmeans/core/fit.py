@@ -8,21 +8,31 @@ import numpy as np
 
 from keenmeans.core.empty_clusters import EmptyClusters
 from keenmeans.core.lloyd import Descent, OnRound, Rules, assign, lloyd
-from keenmeans.core.sampling import importance_sample
-from keenmeans.core.seam import Rows
-from keenmeans.core.seeding import SAME_TOTAL, greedy_plus_plus, random_rows
+from keenmeans.core.sampling import sample_if_larger
+from keenmeans.core.seam import Rows, round_work
+from keenmeans.core.search import EFFORTS, Candidate, descend, search
+from keenmeans.core.seeding import first_of_least, greedy_plus_plus, random_rows
 
 Start = Literal["k-means++", "random"] | np.ndarray | Callable[[], np.ndarray]
+
+_LEAST_SAMPLE, _USUAL_SAMPLE = 4096, 16_384
+_SEARCH_ROWS_PER_CLUSTER, _SEEDING_ROWS_PER_CLUSTER = 256, 16
+_SHRINK = 24  # from all the rows to the larger sample
+
+# A search may work as hard as a few plain fits of all the rows would.
+_PLAIN_FITS, _ROUNDS_OF_SEEDING = 2, 20
 
 
 @dataclass(frozen=True)
 class Plan:
     n_clusters: int
-    start: Start = "k-means++"
-    restarts: int = 30
+    start: Start = "k-means++"  # given centres mean plain Lloyd, once
+    restarts: int = 1
+    effort: Literal["plain", "auto", "thorough"] = "auto"
     max_rounds: int = 300
     tolerance: float = 1e-4  # relative to the mean variance of the columns
     empty_clusters: EmptyClusters = "reseed"
+    free_work: float = 3e9  # a search this short is allowed whatever the table: nobody waits for it
 
 
 class Solution(NamedTuple):
@@ -37,34 +47,69 @@ class Solution(NamedTuple):
 def fit(
     rows: Rows, plan: Plan, rng: np.random.Generator, on_round: OnRound | None = None
 ) -> Solution:
-    rules = Rules(plan.max_rounds, _tolerance(rows, plan.tolerance), plan.empty_clusters)
     if isinstance(plan.start, np.ndarray):
-        return _finish(rows, lloyd(rows, plan.start, rules, on_round), rules)
-    size = max(16_384, 32 * plan.n_clusters)
-    sample = importance_sample(rows, size, plan.n_clusters, rng) if rows.n_rows > 2 * size else rows
-    best, least = None, np.inf
-    for _ in range(plan.restarts):
-        descent = lloyd(sample, _seed(sample, plan, rng), rules)
-        inertia = sample.inertia(descent.centres)
-        if best is None or inertia < least * (1 - SAME_TOTAL):
-            best, least = descent, inertia
-    if sample is not rows:
-        best = lloyd(rows, best.centres, rules, on_round)
-    return _finish(rows, best, rules)
+        start, rules = plan.start, _rules(rows, plan)
+    else:
+        start, rules = find_start(rows, plan, rng)
+    return _finish(rows, lloyd(rows, start, rules, on_round), rules)
 
 
-def _tolerance(rows: Rows, relative: float) -> float:
+def find_start(rows: Rows, plan: Plan, rng: np.random.Generator) -> tuple[np.ndarray, Rules]:
+    """Seed, restart and search on a small sample; choose among the best few on a larger one."""
+    k = plan.n_clusters
+    size = int(np.clip(rows.n_rows // _SHRINK, _LEAST_SAMPLE, _USUAL_SAMPLE))
+    size = max(size, _SEARCH_ROWS_PER_CLUSTER * k) * (4 if plan.effort == "thorough" else 1)
+    larger = sample_if_larger(rows, max(size, rows.n_rows // _SHRINK), k, rng)
+    sample = sample_if_larger(larger, size, k, rng)
+    rules, is_whole, is_larger = _rules(larger, plan), sample is rows, sample is not larger
+    sample = sample.for_search(k)
+    seeds = _seeds(sample, plan, rng)
+    if plan.effort == "plain" and len(seeds) == 1:
+        return seeds[0], rules
+
+    keeping_all = rules._replace(empty_clusters="reseed")
+    place, descent, inertia = _best_descent(sample, seeds, keeping_all)
+    if is_whole and (plan.effort == "plain" or not descent.converged):
+        return seeds[place], rules  # to go on from the descent would take more rounds than allowed
+    starts = [descent.centres]
+    if plan.effort != "plain":
+        budget = _PLAIN_FITS * (descent.rounds + _ROUNDS_OF_SEEDING) * rows.n_rows / sample.n_rows
+        budget = max(budget, plan.free_work / round_work(sample.n_rows, sample.n_columns, k))
+        first = Candidate(inertia, descent.centres)
+        starts = search(sample, first, keeping_all, EFFORTS[plan.effort], budget, rng)
+    if is_larger:
+        return _best_descent(larger, starts, keeping_all)[1].centres, rules
+    return starts[0], rules
+
+
+def _rules(rows: Rows, plan: Plan) -> Rules:
+    return Rules(plan.max_rounds, absolute_tolerance(rows, plan.tolerance), plan.empty_clusters)
+
+
+def absolute_tolerance(rows: Rows, relative: float) -> float:
     if relative == 0:
         return 0.0
     moments = rows.moments()
     return relative * max(moments.scatter, 0) / moments.weight / rows.n_columns
 
 
-def _seed(rows: Rows, plan: Plan, rng: np.random.Generator) -> np.ndarray:
+def _seeds(rows: Rows, plan: Plan, rng: np.random.Generator) -> list[np.ndarray]:
+    k = plan.n_clusters
     if callable(plan.start):
-        return plan.start()
-    choose = greedy_plus_plus if plan.start == "k-means++" else random_rows
-    return rows.points(choose(rows, plan.n_clusters, rng))
+        return [plan.start() for _ in range(plan.restarts)]
+    if plan.start == "random":
+        return [rows.points(random_rows(rows, k, rng)) for _ in range(plan.restarts)]
+    rows = sample_if_larger(rows, max(_LEAST_SAMPLE, _SEEDING_ROWS_PER_CLUSTER * k), k, rng)
+    return [rows.points(greedy_plus_plus(rows, k, rng)) for _ in range(plan.restarts)]
+
+
+def _best_descent(rows: Rows, starts: list[np.ndarray], rules: Rules) -> tuple[int, Descent, float]:
+    descents, inertias = [], []
+    for start in starts:
+        descents.append(descend(rows, start, rules))
+        inertias.append(rows.inertia(descents[-1].centres))
+    place = first_of_least(np.array(inertias))
+    return place, descents[place], inertias[place]
 
 
 def _finish(rows: Rows, descent: Descent, rules: Rules) -> Solution:

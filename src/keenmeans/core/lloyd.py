@@ -7,8 +7,19 @@ import numpy as np
 
 from keenmeans.core.empty_clusters import EmptyClusters, repair
 from keenmeans.core.seam import Centres, Rows, Step
+from keenmeans.kernels.sums import has_settled
 
-OnRound = Callable[[int, int], object]  # called with the round's number and the rows it moved
+
+class Round(NamedTuple):
+    number: int
+    centres: Centres  # that the rows were assigned to
+    moved: int
+    shift: float
+    tolerance: float
+    is_last: bool  # the loop has settled
+
+
+OnRound = Callable[[Round], object]
 
 
 class Rules(NamedTuple):
@@ -25,11 +36,12 @@ class Descent(NamedTuple):
 
 def lloyd(rows: Rows, centres: Centres, rules: Rules, on_round: OnRound | None = None) -> Descent:
     for number in range(1, rules.max_rounds + 1):
-        _, step = assign(rows, centres, rules.empty_clusters)
-        centres = step.means
+        centres, step = assign(rows, centres, rules.empty_clusters)
+        settled = has_settled(step.shift, rules.tolerance)
         if on_round:
-            on_round(number, step.moved)
-        if step.shift <= rules.tolerance:
+            on_round(Round(number, centres, step.moved, step.shift, rules.tolerance, settled))
+        centres = step.means
+        if settled:
             return Descent(centres, number, converged=True)
     return Descent(centres, rules.max_rounds, converged=False)
 

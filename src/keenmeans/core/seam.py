@@ -49,7 +49,7 @@ class Moments(NamedTuple):
 
 
 class Shard(Protocol):
-    """Consecutive rows. Arrays come back in host memory, and the caller does not write to them."""
+    """Consecutive rows. Arrays come back in host memory; only `labels` may be a view of the cache."""
 
     start: int  # the position of its first row among all rows
     n_rows: int
@@ -90,21 +90,40 @@ class Rows(ABC):
     n_rows: int
     n_columns: int
     dtype: np.dtype
+    is_weighted: bool
 
     @abstractmethod
     def map(self, operation: Callable[[Shard], Result]) -> list[Result]: ...
 
     @abstractmethod
-    def sample_of(self, parts: list[Any], weights: np.ndarray, n_clusters: int) -> "Rows":
-        """Rows that `Shard.take` gave, held together where they are quickest to work on."""
+    def sample_of(self, parts: list[Any], weights: np.ndarray | None, n_clusters: int) -> "Rows":
+        """Rows that `take` gave, held together where they are quickest to work on."""
 
     @abstractmethod
     def step(self, centres: Centres) -> Step:
         """Sweep every shard, add up their sums, which are accurate far beyond float64, and divide."""
 
     @abstractmethod
+    def take(self, positions: np.ndarray) -> Any:
+        """Copies of the rows at these positions, in the form that `Shard.take` gives."""
+
+    @abstractmethod
     def points(self, positions: np.ndarray) -> np.ndarray:
         """The rows at these positions, as float64 centres."""
+
+    @abstractmethod
+    def for_search(self, n_clusters: int) -> "Rows":
+        """The same rows, in the form that is quickest for many short descents."""
+
+    def descend(
+        self, centres: np.ndarray, max_rounds: int, tolerance: float
+    ) -> tuple[np.ndarray, int, bool] | None:
+        """What `lloyd` would return, if there is a quicker way to it."""
+        return None
+
+    def refine(self, centres: np.ndarray, max_passes: int) -> np.ndarray | None:
+        """The means after Hartigan's single-row moves, if any were made."""
+        return None
 
     def labels(self, centres: Centres) -> np.ndarray:
         return np.concatenate(self.map(lambda shard: shard.labels(centres)))
@@ -124,6 +143,11 @@ class Rows(ABC):
 
     def weights(self) -> np.ndarray:
         return np.concatenate(self.map(weights_of))
+
+
+def round_work(n_rows: int, n_columns: int, n_clusters: int) -> int:
+    """The cost of a round in multiplications, with an allowance for reading and for ranking."""
+    return n_rows * (n_clusters + 12) * (n_columns + 4)
 
 
 def weights_of(shard: Shard) -> np.ndarray:

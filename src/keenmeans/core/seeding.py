@@ -1,5 +1,7 @@
 """Starting centres, as positions of rows."""
 
+from functools import reduce
+
 import numpy as np
 
 from keenmeans.core.seam import NotFiniteError, Rows, span_of
@@ -39,9 +41,16 @@ def draw(odds: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     return cumulative.searchsorted((1 - uniforms) * cumulative[-1])
 
 
-def _best_candidate(rows: Rows, candidates: np.ndarray, costs: np.ndarray) -> tuple[int, np.ndarray]:
+def first_of_least(totals: np.ndarray) -> int:
+    values = totals.tolist()
+    limit = min(values) * (1 + SAME_TOTAL)
+    return next((place for place, value in enumerate(values) if value <= limit), 0)
+
+
+def _best_candidate(
+    rows: Rows, candidates: np.ndarray, costs: np.ndarray
+) -> tuple[int, np.ndarray]:
     points = rows.points(candidates)
     results = rows.map(lambda shard: shard.try_candidates(points, costs[span_of(shard)]))
-    totals = sum(totals for totals, _ in results)
-    best = int((totals <= np.min(totals) * (1 + SAME_TOTAL)).argmax())
+    best = first_of_least(reduce(np.add, (totals for totals, _ in results)))
     return candidates[best], np.concatenate([fetch(best) for _, fetch in results])

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import caching
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -77,6 +78,11 @@ def kernel(function: Function) -> Function:
     if not numba.config.DISABLE_JIT:
         dispatcher._cache = _Cache(function)
     return dispatcher
+
+
+def shared(function: Function) -> Function:
+    """Leave a function as plain Python, and let kernels call it too."""
+    return register_jitable(function)
 
 
 def helper(function: Function) -> Function:

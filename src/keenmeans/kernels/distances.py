@@ -8,7 +8,7 @@ from keenmeans.kernels.compiler import helper, kernel
 from keenmeans.kernels.table import (
     CACHE_LINE,
     CHUNK,
-    TILES_AHEAD,
+    SPARE_ROWS,
     Table,
     first_aligned,
     list_all_rows,
@@ -29,7 +29,7 @@ class Scratch(NamedTuple):
 
 @kernel
 def _new_scratch(table: Table) -> Scratch:
-    rows = np.empty(table.n_rows + (TILES_AHEAD + 1) * TILE, np.int32)
+    rows = np.empty(table.n_rows + SPARE_ROWS, np.int32)
     list_all_rows(rows, table.n_rows)
     buffer = np.empty((4 + round_up(table.n_columns, CHUNK)) * TILE + CACHE_LINE, np.float64)
     lanes = buffer[first_aligned(buffer) :]

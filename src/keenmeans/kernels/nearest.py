@@ -63,7 +63,9 @@ def _rank(
 
 
 @helper
-def filter_tile(tile: np.ndarray, centres: Filter, scores: np.ndarray) -> tuple[Lanes, Lanes, Lanes]:
+def filter_tile(
+    tile: np.ndarray, centres: Filter, scores: np.ndarray
+) -> tuple[Lanes, Lanes, Lanes]:
     """Score a tile's rows against every centre, by `|c|^2 / 2 - x.c`.
 
     Returns for each row the best centre; its margin, a lower bound on how much farther any other

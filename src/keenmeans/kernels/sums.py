@@ -2,14 +2,14 @@
 
 Rows are added and taken out again as they move. In one float64 that would leave residue, and a
 huge row passing through would wipe out the rest. `sums[cluster, 0]` holds the rounded totals and
-`sums[cluster, 1]` what rounding left out; the column after the last holds the weight.
+`sums[cluster, 1]` what rounding left out; the last column holds the weight.
 """
 
 from typing import Any
 
 import numpy as np
 
-from keenmeans.kernels.compiler import helper, kernel
+from keenmeans.kernels.compiler import helper, kernel, shared
 from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, load_chunk, weight_of
 from keenmeans.kernels.vectors import Lanes, load, store
 
@@ -31,6 +31,12 @@ def two_sum(a: Any, b: Any) -> tuple[Any, Any]:
 
 
 @helper
+def add_value(sums: np.ndarray, cluster: int, column: int, value: float) -> None:
+    sums[cluster, 0, column], lost = two_sum(sums[cluster, 0, column], value)
+    sums[cluster, 1, column] += lost
+
+
+@helper
 def _add_chunk(sums: np.ndarray, cluster: int, column: int, values: Lanes) -> None:
     width = sums.shape[2]
     at = cluster * 2 * width + column
@@ -40,7 +46,9 @@ def _add_chunk(sums: np.ndarray, cluster: int, column: int, values: Lanes) -> No
 
 
 @helper
-def move_row(table: Table, row: int, old: int, new: int, sums: np.ndarray, sizes: np.ndarray) -> int:
+def move_row(
+    table: Table, row: int, old: int, new: int, sums: np.ndarray, sizes: np.ndarray
+) -> int:
     """Move a row between two clusters' sums (`old` may be -1). Returns 0 if it has no weight."""
     weight = weight_of(table, row)
     if weight == 0:
@@ -50,6 +58,11 @@ def move_row(table: Table, row: int, old: int, new: int, sums: np.ndarray, sizes
         _add_chunk(sums, new, j, values)
         if old >= 0:
             _add_chunk(sums, old, j, values * -1.0)
+    return count_move(sizes, old, new)
+
+
+@helper
+def count_move(sizes: np.ndarray, old: int, new: int) -> int:
     sizes[np.uintp(new)] += 1
     if old >= 0:
         sizes[np.uintp(old)] -= 1
@@ -60,14 +73,24 @@ def move_row(table: Table, row: int, old: int, new: int, sums: np.ndarray, sizes
 def add_sums(sums: np.ndarray, more: np.ndarray) -> None:
     for cluster in range(len(sums)):
         for j in range(sums.shape[2]):
-            sums[cluster, 0, j], lost = two_sum(sums[cluster, 0, j], more[cluster, 0, j])
-            sums[cluster, 1, j] += lost + more[cluster, 1, j]
+            add_value(sums, cluster, j, more[cluster, 0, j])
+            sums[cluster, 1, j] += more[cluster, 1, j]
+
+
+@helper
+def weight_in(sums: np.ndarray, cluster: int) -> float:
+    return sums[cluster, 0, -1] + sums[cluster, 1, -1]
 
 
 @helper
 def mean_of(sums: np.ndarray, cluster: int, column: int) -> float:
-    total = sums[cluster, 0, column] + sums[cluster, 1, column]
-    return total / (sums[cluster, 0, -1] + sums[cluster, 1, -1])
+    return (sums[cluster, 0, column] + sums[cluster, 1, column]) / weight_in(sums, cluster)
+
+
+@shared
+def has_settled(shift: float, tolerance: float) -> bool:
+    """The stopping rule. If no row moved, the sums are unchanged and the shift is exactly 0."""
+    return shift <= tolerance
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Reading dense rows where they lie, whatever their layout."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from keenmeans.kernels.vectors import (
 CHUNK = 8  # columns of one row in a float64 vector; fixed, so that every CPU adds in one order
 CACHE_LINE = 64
 TILES_AHEAD = 2  # how far ahead of the arithmetic memory is asked for
+SPARE_ROWS = (TILES_AHEAD + 1) * TILE  # how far past its end a list of rows is read
 
 
 class Table(NamedTuple):
@@ -52,7 +53,7 @@ def first_aligned(buffer: np.ndarray) -> int:
 
 
 @helper
-def weight_of(table: Table, row: int) -> float:
+def weight_of(table: Any, row: int) -> float:
     return table.weights[row] if len(table.weights) else 1.0
 
 
@@ -100,7 +101,7 @@ def load_tile(
 ) -> None:
     """Fill `tile`, column after column, with `(row - origin) * scale` for TILE of `rows`.
 
-    `rows` ascends, and goes on for TILES_AHEAD more tiles. `offsets` is scratch space.
+    `rows` ascends, and is padded by `pad_rows`. `offsets` is scratch space.
     """
     cells, d = table.cells, table.n_columns
     top, bottom = rows[first], rows[first + TILE - 1]
@@ -147,7 +148,7 @@ def list_all_rows(rows: np.ndarray, count: int) -> None:
 def pad_rows(rows: np.ndarray, count: int) -> None:
     """Repeat the last of `count` rows, as far as `load_tile` reads."""
     last = rows[count - 1]
-    for spare in range(count, count + (TILES_AHEAD + 1) * TILE):
+    for spare in range(count, count + SPARE_ROWS):
         rows[spare] = last
 
 

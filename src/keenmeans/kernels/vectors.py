@@ -43,7 +43,9 @@ class _Emitter:
         self.types, self.values, self.result = signature.args, values, signature.return_type
 
     def index(self, argument: int) -> Any:
-        return self.context.cast(self.builder, self.values[argument], self.types[argument], types.intp)
+        return self.context.cast(
+            self.builder, self.values[argument], self.types[argument], types.intp
+        )
 
     def address(self, index: Any, count: int | None) -> Any:
         """Point at `count` elements of the first argument. None: a place that may lie outside."""
@@ -110,7 +112,9 @@ def _operator(function: Callable[..., Any], instruction: str, compares: bool = F
         if not compares:
             return getattr(e.builder, instruction)(*operands)
         is_float = isinstance(e.types[0].dtype, types.Float)
-        return (e.builder.fcmp_ordered if is_float else e.builder.icmp_signed)(instruction, *operands)
+        return (e.builder.fcmp_ordered if is_float else e.builder.icmp_signed)(
+            instruction, *operands
+        )
 
     type_callable(function)(lambda _context: typer)
     lower_builtin(function, Vector, types.Any)(_emits(emit))

@@ -94,7 +94,7 @@ def _find_centres(
         MemoryRows(prepared, n_clusters=k),
         Plan(n_clusters=k),
         np.random.default_rng(seed),
-        on_round=lambda number, moved: progress(f"Round {number}: {moved:,} rows moved"),
+        on_round=lambda done: progress(f"Round {done.number}: {done.moved:,} rows moved"),
     )
     if (distinct := np.count_nonzero(solution.sizes)) < k:
         raise InputError(

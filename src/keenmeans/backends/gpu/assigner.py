@@ -29,13 +29,17 @@ class Assigner:
         self._pack = row_blocks(d, 1024) | self._columns
         # Kernels that work through a list stay on the chip until it is done.
         is_real = frame.is_cuda
-        processors = torch.cuda.get_device_properties(frame.device).multi_processor_count if is_real else 0
+        processors = (
+            torch.cuda.get_device_properties(frame.device).multi_processor_count if is_real else 0
+        )
         self._programs = max(32 * processors, 2)
 
         self.labels = frame.new_full((n,), -1, dtype=torch.int32)
         self._half = frame.new_zeros((self._padded_k, half_width(d)), dtype=torch.float16)
         self._half_norms = frame.new_full((self._padded_k,), pack.FAR.value, dtype=torch.float32)
-        self._tiles = TensorDescriptor.from_tensor(self._half, [blocks["CENTRES"], blocks["COLUMNS"]])
+        self._tiles = TensorDescriptor.from_tensor(
+            self._half, [blocks["CENTRES"], blocks["COLUMNS"]]
+        )
         self._zeroed = self.labels.new_empty(8)
         self.counters, self._maxima = self._zeroed[:4], self._zeroed[4:].view(torch.float32)
         self._lists = (
@@ -53,11 +57,15 @@ class Assigner:
         moved_before = None
         for piece in self._pieces:
             if piece.span.start:  # the lists start again, but the count of moves goes on
-                moved_before = self.counters[MOVED.value] + (0 if moved_before is None else moved_before)
+                moved_before = self.counters[MOVED.value] + (
+                    0 if moved_before is None else moved_before
+                )
                 self.counters[:2].zero_()
             labels = self.labels[piece.span]
             half, norms, errors = piece.half(self._frame)
-            tiles = TensorDescriptor.from_tensor(half, [self._filter["ROWS"], self._filter["COLUMNS"]])
+            tiles = TensorDescriptor.from_tensor(
+                half, [self._filter["ROWS"], self._filter["COLUMNS"]]
+            )
             filter_rows[(triton.cdiv(piece.n_rows, self._filter["ROWS"]),)](
                 tiles, norms, errors, piece.n_rows, self._tiles, *packed, self._padded_k,
                 labels, *self._lists, **self._filter,

@@ -60,7 +60,9 @@ def free_memory(device: torch.device) -> float:
 
 
 def upload(values: np.ndarray, device: torch.device) -> torch.Tensor:
-    if not values.flags.aligned or any(step < 0 or step % values.itemsize for step in values.strides):
+    if not values.flags.aligned or any(
+        step < 0 or step % values.itemsize for step in values.strides
+    ):
         values = values.copy()
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of read-only arrays
         return torch.from_numpy(values).to(device)
@@ -88,7 +90,9 @@ class Pieces:
 
     def _bring(self, span: slice) -> Piece:
         values = self.values[span]
-        return Piece(span, upload(values, self.device) if isinstance(values, np.ndarray) else values)
+        return Piece(
+            span, upload(values, self.device) if isinstance(values, np.ndarray) else values
+        )
 
     def __iter__(self) -> Iterator[Piece]:
         yield from self._kept

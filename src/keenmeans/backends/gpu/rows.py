@@ -9,6 +9,7 @@ import torch
 import triton
 
 from keenmeans.backends.gpu.shard import GpuShard
+from keenmeans.backends.small import small_copy
 from keenmeans.core.seam import Centres, Result, Rows, Shard, Step
 
 
@@ -36,7 +37,7 @@ class GpuRows(Rows):
             values = values if values.is_floating_point() else values.double()
             self._device = values.device
             self.dtype = np.dtype(np.float64 if values.dtype == torch.float64 else np.float32)
-        self._values = values
+        self.is_weighted = weights is not None
         self.n_rows, self.n_columns = values.shape
         with self._selected():
             self._shard = GpuShard(values, weights, self._device)
@@ -53,9 +54,15 @@ class GpuRows(Rows):
         with self._selected():
             return self._shard.step(centres)
 
-    def sample_of(self, parts: list[Any], weights: np.ndarray, n_clusters: int) -> Rows:
+    def sample_of(self, parts: list[Any], weights: np.ndarray | None, n_clusters: int) -> Rows:
         # Column after column: seeding reads the sample with a thread to each row.
         return GpuRows(torch.cat(parts).T.contiguous().T, weights, str(self._device))
 
+    def for_search(self, n_clusters: int) -> Rows:
+        return small_copy(self, n_clusters)
+
+    def take(self, positions: np.ndarray) -> torch.Tensor:
+        return self._shard.take(positions)
+
     def points(self, positions: np.ndarray) -> np.ndarray:
-        return self._shard.take(positions).double().contiguous().cpu().numpy()
+        return self.take(positions).double().contiguous().cpu().numpy()

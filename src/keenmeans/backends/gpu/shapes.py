@@ -22,7 +22,12 @@ def filter_blocks(n_columns: int, n_clusters: int) -> dict[str, int]:
     centres = max(next_power_of_2(n_clusters), 16)
     if n_columns <= _ONE_BLOCK:
         columns, centres = max(next_power_of_2(n_columns), 16), min(centres, 128)
-        shape = {"ROWS": 128, "COLUMNS": columns, "num_warps": 4 if centres <= 32 else 8, "num_stages": 2}
+        shape = {
+            "ROWS": 128,
+            "COLUMNS": columns,
+            "num_warps": 4 if centres <= 32 else 8,
+            "num_stages": 2,
+        }
         lanes = 32 if n_clusters > 16 else 1
     else:
         centres, lanes = min(centres, 256), 64

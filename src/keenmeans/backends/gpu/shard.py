@@ -140,7 +140,9 @@ class GpuShard:
     def moments(self) -> Moments:
         def of(part: Piece) -> Moments:
             offsets = part.values - self._extent.origin
-            weights = offsets.new_ones(part.n_rows) if self._weights is None else self._weights[part.span]
+            weights = (
+                offsets.new_ones(part.n_rows) if self._weights is None else self._weights[part.span]
+            )
             weight = weights.sum().item()
             mean = weights @ offsets / (weight or 1)
             scatter = (weights @ offsets.sub_(mean).square_()).sum().item()

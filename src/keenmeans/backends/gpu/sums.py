@@ -27,7 +27,11 @@ class DeviceCentres:
 
 class GpuSums:
     def __init__(
-        self, pieces_of: tuple[int, int, torch.dtype], extent: Extent, weights: torch.Tensor | None, k: int
+        self,
+        pieces_of: tuple[int, int, torch.dtype],
+        extent: Extent,
+        weights: torch.Tensor | None,
+        k: int,
     ) -> None:
         n, d, dtype = pieces_of
         lightest = heaviest = 1.0
@@ -51,7 +55,12 @@ class GpuSums:
         self._k = k
 
     def move_rows(
-        self, piece: Piece, labels: torch.Tensor, moves: torch.Tensor, counters: torch.Tensor, programs: int
+        self,
+        piece: Piece,
+        labels: torch.Tensor,
+        moves: torch.Tensor,
+        counters: torch.Tensor,
+        programs: int,
     ) -> None:
         weights = None if self._weights is None else self._weights[piece.span]
         sums.move_rows[(programs,)](

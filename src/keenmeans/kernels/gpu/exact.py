@@ -54,7 +54,9 @@ def decide(
         picks = tl.min(waiting, 1)
         while tl.min(picks) < k:
             active = picks < k
-            found = _distance(cells, row_step, column_step, rows, centres, picks, active, D, COLUMNS)
+            found = _distance(
+                cells, row_step, column_step, rows, centres, picks, active, D, COLUMNS
+            )
             wins = found < best
             # So close that the order of the sum could decide it.
             close = active & (tl.abs(found - best) <= found * (D * 2.0**-50))
@@ -62,7 +64,10 @@ def decide(
                 theirs = _distance(cells, row_step, column_step, rows, centres, label, close, D, 1)
                 ours = _distance(cells, row_step, column_step, rows, centres, picks, close, D, 1)
                 wins = tl.where(close, ours < theirs, wins)
-            label, best = tl.where(active & wins, picks, label), tl.where(active & wins, found, best)
+            label, best = (
+                tl.where(active & wins, picks, label),
+                tl.where(active & wins, found, best),
+            )
             waiting = tl.where(waiting == picks[:, None], tl.minimum(waiting + stride, k), waiting)
             picks = tl.min(waiting, 1)
         tl.store(counters + NOT_FINITE + 0 * rows, 1, present & (best == float("inf")))

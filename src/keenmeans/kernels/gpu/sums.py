@@ -29,7 +29,10 @@ def move_rows(
     for first in range(tl.program_id(0) * ROWS, count, tl.num_programs(0) * ROWS):
         places = first + tl.arange(0, ROWS)
         present = places < count
-        rows, old = tl.load(moves + 2 * places, present, 0), tl.load(moves + 2 * places + 1, present, 0)
+        rows, old = (
+            tl.load(moves + 2 * places, present, 0),
+            tl.load(moves + 2 * places + 1, present, 0),
+        )
         joins = sums + tl.load(labels + rows).to(tl.int64) * WIDTH
         leaves = sums + old.to(tl.int64) * WIDTH
         weight = present.to(tl.float64) if weights is None else tl.load(weights + rows, present, 0)

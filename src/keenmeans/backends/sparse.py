@@ -1,0 +1,108 @@
+"""Rows of a SciPy CSR matrix, which is never made dense."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from keenmeans.backends.host import NO_WEIGHTS, HostShard
+from keenmeans.backends.memory import MemoryRows, rows_per_shard
+from keenmeans.core.seam import Moments, NotFiniteError, Rows, weights_of
+from keenmeans.kernels import sparse
+from keenmeans.kernels.ledger import Ledger
+
+_VALUES_PER_COLUMN = 24  # in a shard, so that its k x d sums cost less than its rows
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    """One compiled type, whether or not the caller's array can be written to."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+class SparseShard(HostShard):
+    def __init__(self, matrix: Any, weights: np.ndarray | None, span: slice) -> None:
+        starts = matrix.indptr[span.start : span.stop + 1]
+        self.matrix, self.weights, self.start, self.n_rows = (
+            matrix,
+            weights,
+            span.start,
+            len(starts) - 1,
+        )
+        arrays = map(_read_only, (matrix.data, matrix.indices, starts))
+        self.table = sparse.SparseTable(*arrays, NO_WEIGHTS if weights is None else weights)
+
+    def _sweep(self, centres: np.ndarray, ledger: Ledger) -> int:
+        return sparse.sweep(self.table, centres, ledger)
+
+    def _squares(self, centres: np.ndarray) -> np.ndarray:
+        squares = np.empty((len(centres), self.n_rows))
+        sparse.fill_squares(self.table, centres, squares)
+        if not np.isfinite(squares).all():
+            raise NotFiniteError
+        return squares
+
+    def errors(self, centres: np.ndarray) -> np.ndarray:
+        found = np.empty(self.n_rows)
+        sparse.fill_errors(self.table, centres, self.labels(centres), found)
+        return found
+
+    def two_nearest(self, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        squares, rows, nearest = (
+            self._squares(centres),
+            np.arange(self.n_rows),
+            self.labels(centres),
+        )
+        least = squares[nearest, rows]
+        squares[nearest, rows] = np.inf
+        runners_up = squares.argmin(axis=0) if len(centres) > 1 else np.full(self.n_rows, -1)
+        return np.stack([nearest, runners_up]), np.stack([least, squares[runners_up, rows]])
+
+    def distances(self, centres: np.ndarray, out: np.ndarray) -> None:
+        np.sqrt(self._squares(centres).T, out=out)
+
+    def try_candidates(
+        self, candidates: np.ndarray, costs: np.ndarray
+    ) -> tuple[np.ndarray, Callable[[int], np.ndarray]]:
+        trials = np.minimum(self._squares(candidates) * weights_of(self), costs)
+        return trials.sum(axis=1), trials.__getitem__
+
+    def moments(self) -> Moments:
+        values, columns, starts, _ = self.table
+        values, columns = (
+            values[starts[0] : starts[-1]],
+            columns[starts[0] : starts[-1]].astype(int),
+        )
+        if not np.isfinite(values).all():
+            raise NotFiniteError
+        weights, d = weights_of(self), self.matrix.shape[1]
+        weight, weights = float(weights.sum()), weights.repeat(np.diff(starts))
+        mean = np.bincount(columns, weights * values, d) / (weight or 1)
+        of_zeros = (weight - np.bincount(columns, weights, d)) * np.square(mean)
+        return Moments(
+            weight, mean, (weights * np.square(values - mean[columns])).sum() + of_zeros.sum()
+        )
+
+    def take(self, positions: np.ndarray) -> Any:
+        return self.matrix[self.start + positions]
+
+
+class SparseRows(MemoryRows):
+    def _cut(self, weights: np.ndarray | None, n_clusters: int) -> list[HostShard]:
+        if not self.values.has_canonical_format:
+            self.values = self.values.copy()
+            self.values.sum_duplicates()
+        stored = max(self.values.nnz, 1)
+        most = max(stored / (_VALUES_PER_COLUMN * self.n_columns), 2)
+        size = rows_per_shard(self.n_rows, stored // self.n_rows, n_clusters, most)
+        spans = [slice(start, start + size) for start in range(0, self.n_rows, size)]
+        return [SparseShard(self.values, None if weights is None else weights[s], s) for s in spans]
+
+    def sample_of(self, parts: list[Any], weights: np.ndarray | None, n_clusters: int) -> Rows:
+        matrix = scipy.sparse.vstack(parts, format="csr")
+        return SparseRows(matrix, weights, n_clusters=n_clusters, n_jobs=self.n_jobs)
+
+    def points(self, positions: np.ndarray) -> np.ndarray:
+        return self.take(positions).toarray().astype(float, copy=False)

@@ -1,0 +1,140 @@
+"""Escapes from a poor local optimum by swaps.
+
+A swap takes the centres that are cheapest to lose, puts them where the error is large, descends,
+and is kept if the inertia fell (after Fränti's random swap and Fritzke's breathing k-means).
+Budgets count work, never seconds, so that a seed gives one answer.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from keenmeans.core.lloyd import Descent, Rules, lloyd
+from keenmeans.core.seam import Rows, span_of
+from keenmeans.core.seeding import SAME_TOTAL, draw, first_of_least
+
+
+class Effort(NamedTuple):
+    swaps: int
+    swaps_per_cluster: int
+    budget: int  # multiplies the work that the caller allows
+    greed: int  # the odds of a centre being taken go as its loss to the power of -greed
+    hope: float  # how far behind a glimpse may be, in units of one cluster's inertia
+    near: float  # how far behind a descent may be, as a share, and still get Hartigan's moves
+
+
+EFFORTS = {
+    "auto": Effort(swaps=14, swaps_per_cluster=1, budget=1, greed=4, hope=0.2, near=0.005),
+    "thorough": Effort(swaps=600, swaps_per_cluster=30, budget=40, greed=2, hope=0.8, near=0.03),
+}
+
+_GLIMPSE = 6  # rounds after which a hopeless swap is given up
+_CANDIDATES = 3  # places tried for each centre that moves
+_SURVEY_COST = 8  # of all distances in float64, in rounds
+_RIVALS, _RIVAL_GAP = 4, 0.005  # a larger sample may yet prefer a solution this close to the best
+_NEGLIGIBLE_GAIN = 1e-6  # a round that lowers the inertia by less than this share ends a descent
+
+
+class Candidate(NamedTuple):
+    inertia: float
+    centres: np.ndarray
+
+
+def descend(rows: Rows, centres: np.ndarray, rules: Rules) -> Descent:
+    """Lloyd's loop, in one compiled call where the rows are few enough."""
+    shortcut = rows.descend(centres, rules.max_rounds, rules.tolerance)
+    descent = Descent(*shortcut) if shortcut else lloyd(rows, centres, rules)
+    return descent._replace(centres=np.asarray(descent.centres))
+
+
+class _Survey:
+    """What a solution says about where centres are missed least and needed most."""
+
+    def __init__(self, rows: Rows, centres: np.ndarray, weights: np.ndarray) -> None:
+        self.rows, self.centres = rows, centres
+        (self.labels, runners_up), errors = rows.two_nearest(centres)
+        self.costs, self.next_costs = errors * weights
+        self.losses = np.bincount(self.labels, self.next_costs - self.costs, len(centres))
+        self.neighbours = np.zeros(len(centres), int)
+        self.neighbours[self.labels] = runners_up
+
+    def propose(self, count: int, greed: int, rng: np.random.Generator) -> np.ndarray:
+        keys = self.losses * rng.standard_exponential(len(self.losses)) ** (1 / greed)
+        is_taken = np.zeros(len(keys), bool)
+        taken: list[int] = []
+        needed = set()  # two neighbours are each cheap to lose only while the other stays
+        for centre in keys.argsort(kind="stable"):
+            if centre not in needed:
+                taken.append(centre)
+                needed.add(self.neighbours[centre])
+            if len(taken) == count:
+                break
+        is_taken[taken] = True
+        trials = _CANDIDATES if count <= 4 else 1
+        points = self.rows.points(draw(self.costs, rng.random(len(taken) * trials)))
+        if trials > 1:
+            costs = np.where(is_taken[self.labels], self.next_costs, self.costs)
+            totals = sum(self.rows.map(lambda s: s.try_candidates(points, costs[span_of(s)])[0]))
+            by_centre = np.reshape(totals, (-1, trials))
+            points = points[[i * trials + first_of_least(row) for i, row in enumerate(by_centre)]]
+        centres = self.centres.copy()
+        centres[taken] = points
+        return centres
+
+
+def search(
+    rows: Rows,
+    start: Candidate,
+    rules: Rules,
+    effort: Effort,
+    budget: float,
+    rng: np.random.Generator,
+) -> list[np.ndarray]:
+    """Improve on `start` within `budget` rounds. Returns the best centres, then their rivals."""
+    k, weights = len(start.centres), rows.weights()
+    tolerance = _NEGLIGIBLE_GAIN * k * start.inertia / weights.sum()
+    rules = rules._replace(tolerance=tolerance)
+    glimpse = rules._replace(max_rounds=min(_GLIMPSE, rules.max_rounds))
+    budget *= effort.budget
+
+    def settle(centres: np.ndarray, rules: Rules) -> Candidate:
+        nonlocal budget
+        centres, rounds, _ = descend(rows, centres, rules)
+        budget -= rounds + 1
+        return Candidate(rows.inertia(centres), centres)
+
+    def refine(candidate: Candidate) -> Candidate:
+        centres = rows.refine(candidate.centres, rules.max_rounds)
+        return candidate if centres is None else settle(centres, rules)
+
+    best = refine(start)
+    found, survey, count = [best], None, max(k // 8, 1)
+    for _ in range(effort.swaps + effort.swaps_per_cluster * k):
+        if budget <= 0 or k == 1 or best.inertia == 0:
+            break
+        if survey is None:
+            survey, budget = _Survey(rows, best.centres, weights), budget - _SURVEY_COST
+            if not survey.costs.any():
+                break
+        trial = settle(survey.propose(count, effort.greed, rng), glimpse)
+        if trial.inertia < best.inertia * (1 + effort.hope * count / k):
+            trial = settle(trial.centres, rules)
+            gap = trial.inertia / best.inertia - 1
+            if gap < effort.near and abs(gap) > SAME_TOTAL:
+                trial = refine(trial)
+            found.append(trial)
+        if trial.inertia < best.inertia * (1 - SAME_TOTAL):
+            best, survey = trial, None
+        else:
+            count = max(count * 2 // 3, 1)
+    return _best_and_rivals(best, found)
+
+
+def _best_and_rivals(best: Candidate, found: list[Candidate]) -> list[np.ndarray]:
+    kept = [best]
+    for candidate in sorted(found, key=lambda candidate: candidate.inertia):
+        # Solutions whose inertias all but agree are one solution with a few rows placed otherwise.
+        is_distinct = candidate.inertia > kept[-1].inertia * (1 + _RIVAL_GAP / 50)
+        if is_distinct and candidate.inertia < best.inertia * (1 + _RIVAL_GAP):
+            kept.append(candidate)
+    return [candidate.centres for candidate in kept[:_RIVALS]]

@@ -1,0 +1,141 @@
+"""What `KMeans` and `MiniBatchKMeans` share: checks, starts, and the use of fitted centres."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.utils import check_array
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from keenmeans.backends.gpu import is_tensor
+from keenmeans.core.fit import Start
+from keenmeans.core.seam import span_of
+from keenmeans.estimators.inputs import ARRAY_CHECKS, Data, to_host
+from keenmeans.estimators.parameters import check_parameters
+
+
+class BaseKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+    n_clusters: int
+    init: Any
+    n_init: int | str
+    n_jobs: int | None
+    cluster_centers_: np.ndarray
+    labels_: np.ndarray
+
+    def _open(self, X: Any, sample_weight: Any, centres: np.ndarray | None = None) -> Data:
+        """Check the rows: for a new fit, or else against the one that gave `centres`."""
+        device, reset = getattr(self, "device", "cpu"), centres is None
+        if reset:
+            check_parameters(type(self).__name__, vars(self))
+        if device != "cpu" and is_tensor(X):
+            if X.ndim != 2 or 0 in X.shape:
+                raise ValueError(
+                    f"Expected a 2D tensor with rows and columns, got {tuple(X.shape)}."
+                )
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        else:
+            X = validate_data(self, X, reset=reset, **ARRAY_CHECKS)
+        k = self.n_clusters if centres is None else len(centres)
+        if reset and X.shape[0] < k:
+            raise ValueError(f"n_samples={X.shape[0]} should be >= n_clusters={k}.")
+        return Data(
+            X, sample_weight, n_clusters=k, centres=centres, n_jobs=self.n_jobs, device=device
+        )
+
+    def _open_fitted(self, X: Any, sample_weight: Any = None) -> tuple[Data, np.ndarray]:
+        check_is_fitted(self, "cluster_centers_")
+        centres = np.asarray(self.cluster_centers_)
+        data = self._open(X, sample_weight, centres)
+        # Callers do set the centres by hand, and the kernels trust what they are given.
+        if centres.shape[1:] != (data.rows.n_columns,) or not (
+            centres.size and np.isfinite(centres).all()
+        ):
+            raise ValueError(
+                f"cluster_centers_ must hold finite values in {data.rows.n_columns} columns, "
+                f"but has the shape {centres.shape} or holds NaN or infinity."
+            )
+        return data, data.centres_in(centres)
+
+    def _start(self, data: Data, random_state: Any, random_restarts: int) -> Start:
+        """The start that `init` asks for. Sets `_n_init`, as scikit-learn does."""
+        is_named, is_given = isinstance(self.init, str), not callable(self.init)
+        is_given &= not is_named
+        needs_luck = callable(self.init) or (is_named and self.init == "random")
+        automatic = random_restarts if needs_luck else 1
+        self._n_init = automatic if isinstance(self.n_init, str) else int(self.n_init)
+        if is_named:
+            return self.init
+        if not is_given:
+            return lambda: self._given(
+                self.init(data.X, self.n_clusters, random_state=random_state), data
+            )
+        if self._n_init != 1:
+            warnings.warn(
+                "Explicit initial center position passed: performing only one init in "
+                f"{type(self).__name__} instead of n_init={self._n_init}.",
+                RuntimeWarning,
+                stacklevel=3,
+            )
+            self._n_init = 1
+        return self._given(self.init, data)
+
+    def _given(self, centres: Any, data: Data) -> np.ndarray:
+        centres = check_array(to_host(centres), dtype=data.rows.dtype, input_name="init")
+        mismatch = f"The shape of the initial centers {centres.shape} does not match the number of"
+        if len(centres) != self.n_clusters:
+            raise ValueError(f"{mismatch} clusters {self.n_clusters}.")
+        if centres.shape[1] != data.rows.n_columns:
+            raise ValueError(f"{mismatch} features of the data {data.rows.n_columns}.")
+        return data.centres_in(centres)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        raise NotImplementedError
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
+        """Fit, and return each row's label."""
+        self.fit(X, sample_weight=sample_weight)
+        return self.labels_ if getattr(self, "compute_labels", True) else self.predict(X)
+
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
+        """Fit, and return each row's distance to each centre."""
+        return self.fit(X, sample_weight=sample_weight)._distances(X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's nearest centre, as int32 of shape (n_samples,). Ties go to the lowest index."""
+        data, centres = self._open_fitted(X)
+        return data.rows.labels(centres)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Each row's Euclidean distance to each centre, of shape (n_samples, n_clusters)."""
+        return self._distances(X)
+
+    def _distances(self, X: Any) -> np.ndarray:
+        data, centres = self._open_fitted(X)
+        dtype = np.result_type(data.rows.dtype, np.asarray(self.cluster_centers_).dtype, np.float32)
+        distances = np.empty((data.rows.n_rows, len(centres)), dtype)
+        data.rows.map(lambda shard: shard.distances(centres, distances[span_of(shard)]))
+        return data.lengths_out(distances)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Minus the weighted sum of squared distances to the nearest centres."""
+        data, centres = self._open_fitted(X, sample_weight)
+        return -data.inertia_out(data.rows.inertia(centres))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "cluster_centers_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,116 @@
+"""From what callers pass to the rows and centres that the engine works on."""
+
+import math
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from sklearn.utils import check_array
+
+from keenmeans.backends.gpu import is_tensor, open_on_gpu
+from keenmeans.backends.memory import MemoryRows
+from keenmeans.backends.sparse import SparseRows
+from keenmeans.core.seam import Rows
+
+# The kernels meet every value anyway and refuse NaN and infinity, so no pass is spent on it here.
+ARRAY_CHECKS = {
+    "accept_sparse": "csr",
+    "dtype": [np.float64, np.float32],
+    "ensure_all_finite": False,
+}
+
+_ORDINARY_EXPONENT = 100  # float64 squares and sums of values within 2^±100 are far from its limits
+
+
+def to_host(values: Any) -> Any:
+    if scipy.sparse.issparse(values):
+        return values.toarray()
+    if is_tensor(values):
+        return values.detach().double().cpu().numpy() if hasattr(values, "detach") else values.get()
+    return values
+
+
+def scale_for(magnitude: float) -> float:
+    """1, or the power of two that brings an extreme magnitude to about 1 without rounding."""
+    exponent = math.frexp(magnitude)[1]
+    return math.ldexp(1, min(-exponent, 1000)) if abs(exponent) > _ORDINARY_EXPONENT else 1.0
+
+
+def typical_magnitude(values: Any) -> float:
+    """Of the middle one of a few rows, so that one outlier does not set the scale for the rest."""
+    if scipy.sparse.issparse(values):
+        values = values.data[:, None]
+    few = np.abs(to_host(values[:: max(len(values) // 16, 1)])).max(axis=1).tolist()
+    few = sorted(magnitude for magnitude in few if magnitude > 0)
+    return few[(len(few) - 1) // 2] if few else 1.0
+
+
+def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, sample_weight)
+    weights = check_array(
+        to_host(sample_weight),
+        ensure_2d=False,
+        dtype=np.float64,
+        order="C",
+        input_name="sample_weight",
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(n_rows,)}.")
+    if weights.min() < 0:
+        raise ValueError(
+            f"Negative values in sample_weight: row {weights.argmin()} has {weights.min()}."
+        )
+    if not weights.any():
+        raise ValueError("sample_weight must hold at least one non-zero weight, but all are zero.")
+    return weights if weights.flags.writeable else weights.copy()
+
+
+class Data:
+    """Checked rows, open in a back end. Extreme magnitudes are rescaled here, and nowhere below.
+
+    The scale follows `centres` where they are known, and otherwise the rows.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        sample_weight: Any,
+        *,
+        n_clusters: int,
+        centres: np.ndarray | None = None,
+        n_jobs: int | None = None,
+        device: str = "cpu",
+    ) -> None:
+        self.X, self.scale, self.weight_scale = X, 1.0, 1.0
+        if X.dtype.itemsize == 8:
+            self.scale = scale_for(typical_magnitude(X if centres is None else centres))
+        if self.scale != 1:
+            with np.errstate(over="ignore"):
+                X = X * self.scale
+        weights = None
+        if sample_weight is not None:
+            weights = checked_weights(sample_weight, X.shape[0])
+            if (weight_scale := scale_for(weights.max())) != 1:
+                weights, self.weight_scale = weights * weight_scale, weight_scale
+        self.rows: Rows
+        if device == "cpu":
+            kind = SparseRows if scipy.sparse.issparse(X) else MemoryRows
+            self.rows = kind(X, weights, n_clusters=n_clusters, n_jobs=n_jobs)
+        elif scipy.sparse.issparse(X):
+            raise ValueError(
+                f"device={device!r} takes dense rows only. Use device='cpu' for sparse ones."
+            )
+        else:
+            self.rows = open_on_gpu(X, weights, device)
+
+    def centres_in(self, centres: np.ndarray) -> np.ndarray:
+        centres = np.array(centres, float, order="C")
+        return centres if self.scale == 1 else centres * self.scale
+
+    def lengths_out(self, lengths: np.ndarray) -> np.ndarray:
+        """Centres or distances in the caller's units."""
+        return lengths if self.scale == 1 else lengths / self.scale
+
+    def inertia_out(self, inertia: float) -> float:
+        return float(inertia) / self.scale / self.weight_scale / self.scale

@@ -1,0 +1,74 @@
+"""Hartigan's step: move single rows wherever that lowers the inertia once both means follow.
+
+Lloyd's loop misses such moves, because a row pulls its own centre towards itself.
+"""
+
+import numpy as np
+
+from keenmeans.kernels.compiler import helper
+from keenmeans.kernels.ledger import Ledger
+from keenmeans.kernels.sums import mean_of, move_row, weight_in
+from keenmeans.kernels.table import CHUNK, Table, cell, weight_of
+from keenmeans.kernels.vectors import bits, load, splat, store
+
+_CLEAR_GAIN = 1 - 1e-6  # a move must gain more than rounding could, or dtypes would disagree
+
+
+@helper
+def _note_cluster(ledger: Ledger, cluster: int, columns: np.ndarray) -> None:
+    d = len(columns) - 2
+    for j in range(d):
+        columns[j, cluster] = mean_of(ledger.sums, cluster, j)
+    columns[d, cluster] = weight_in(ledger.sums, cluster)
+
+
+@helper
+def _cheapest_to_join(table: Table, row: int, home: int, saving: float, columns: np.ndarray) -> int:
+    """The cluster whose inertia would grow least with this row, if by less than `saving`."""
+    d, width, weight = table.n_columns, columns.shape[1], weight_of(table, row)
+    best = home
+    for first in range(0, width, CHUNK):
+        distances = splat(0.0, CHUNK)
+        for j in range(d):
+            difference = load(columns, j * width + first, CHUNK) - cell(table, row, j)
+            distances = distances + difference * difference
+        masses = load(columns, d * width + first, CHUNK)
+        if bits(distances * masses < (masses + weight) * saving):
+            store(columns, (d + 1) * width + first, distances)
+            for c in range(first, first + CHUNK):
+                growth = columns[d + 1, c] * columns[d, c] / (columns[d, c] + weight)
+                if c != home and growth < saving:
+                    best, saving = c, growth * _CLEAR_GAIN
+    return best
+
+
+@helper
+def move_single_rows(table: Table, ledger: Ledger, columns: np.ndarray) -> int:
+    """One pass over the rows of a ledger with no empty cluster. Returns how many moved.
+
+    `columns` is scratch space, (d + 2, k padded to whole chunks): means, weights and distances.
+    """
+    k, d = ledger.centres.shape
+    for c in range(columns.shape[1]):
+        if c < k:
+            _note_cluster(ledger, c, columns)
+        else:
+            for j in range(d + 1):
+                columns[j, c] = np.nan
+    moved = 0
+    for row in range(table.n_rows):
+        home, weight = ledger.labels[row], weight_of(table, row)
+        rest = columns[d, home] - weight
+        if weight == 0 or ledger.sizes[home] == 1 or rest <= 0:
+            continue
+        distance = 0.0
+        for j in range(d):
+            distance += (cell(table, row, j) - columns[j, home]) ** 2
+        saving = distance * columns[d, home] / rest * _CLEAR_GAIN
+        best = _cheapest_to_join(table, row, home, saving, columns)
+        if best != home:
+            moved += move_row(table, row, home, best, ledger.sums, ledger.sizes)
+            ledger.labels[row], ledger.expiry[row] = best, -1
+            _note_cluster(ledger, home, columns)
+            _note_cluster(ledger, best, columns)
+    return moved

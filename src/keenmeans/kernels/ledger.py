@@ -1,0 +1,116 @@
+"""What a shard remembers between sweeps, so that it visits only rows whose label may change.
+
+A row cannot change cluster until the centres have drifted by its margin (Hamerly's bound). Each
+cluster has a clock that adds up the drift that counts against its rows, and each row has the
+reading at which its margin is spent, so a row that is skipped is not written to.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from keenmeans.kernels.compiler import helper
+from keenmeans.kernels.sums import empty_sums
+from keenmeans.kernels.table import list_all_rows, pad_rows
+from keenmeans.kernels.vectors import TILE, bits, first_lanes, load, lookup
+
+NOT_FINITE = -1  # what a sweep returns in place of the number of rows moved
+
+# Clocks and expiries are float32, and every rounding of them errs towards a visit.
+LONGEST_LIFE, TINY = 2.0**127, 2.0**-126
+_ROUND_UP, ROUND_DOWN = 1 + 2.0**-22, 1 - 2.0**-21
+
+
+class Ledger(NamedTuple):
+    """What a shard remembers of its last sweep. The row arrays are padded to whole tiles."""
+
+    labels: np.ndarray  # int32
+    expiry: np.ndarray  # float32: the clock reading at which the row must be visited again
+    clocks: np.ndarray  # float32 (k,)
+    centres: np.ndarray  # (k, d), as last seen; NaN before the first sweep
+    sums: np.ndarray  # see `kernels.sums`; empty if only labels are wanted
+    sizes: np.ndarray  # int64 (k,): rows that have weight
+    visits: np.ndarray  # int64 (1,): rows visited so far
+
+
+def new_ledger(n_rows: int, n_clusters: int, n_columns: int, with_sums: bool) -> Ledger:
+    padded = n_rows + -n_rows % TILE
+    return Ledger(
+        labels=np.empty(padded, np.int32),
+        expiry=np.empty(padded, np.float32),
+        clocks=np.zeros(n_clusters, np.float32),
+        centres=np.full((n_clusters, n_columns), np.nan),
+        sums=empty_sums(n_clusters if with_sums else 0, n_columns),
+        sizes=np.zeros(n_clusters, np.int64),
+        visits=np.zeros(1, np.int64),
+    )
+
+
+@helper
+def _advance_clocks(ledger: Ledger, centres: np.ndarray, drifts: np.ndarray) -> bool:
+    """Charge each cluster with its own centre's drift and the largest drift of any other.
+
+    Returns whether the centres are just as they were.
+    """
+    k, d = centres.shape
+    largest = second = 0.0
+    same = True
+    for c in range(k):
+        squared = 0.0
+        for j in range(d):
+            squared += (centres[c, j] - ledger.centres[c, j]) ** 2
+            same &= ledger.centres[c, j] == centres[c, j]
+            ledger.centres[c, j] = centres[c, j]
+        drifts[c] = np.sqrt(squared)
+        second = max(second, min(largest, drifts[c]))
+        largest = max(largest, drifts[c])
+    for c in range(k):
+        charge = drifts[c] + (second if drifts[c] == largest else largest)
+        ledger.clocks[c] = (ledger.clocks[c] + charge) * _ROUND_UP + TINY
+    return same
+
+
+@helper
+def _list_due_rows(ledger: Ledger, n_rows: int, most: float, rows: np.ndarray) -> int:
+    """List the rows whose margin is spent. Gives up, and returns -1, once their share is over `most`."""
+    count = 0
+    for first in range(0, n_rows, TILE):
+        if count > most * (first + 4 * TILE):
+            return -1
+        clocks = lookup(ledger.clocks, load(ledger.labels, first, TILE))
+        due = ~bits(load(ledger.expiry, first, TILE) > clocks)
+        due &= bits(first_lanes(n_rows - first, TILE))
+        while due:
+            rows[np.uintp(count)] = first + trailing_zeros(due)
+            due &= due - 1
+            count += 1
+    return count
+
+
+@helper
+def choose_rows(
+    ledger: Ledger, centres: np.ndarray, n: int, most: float, drifts: np.ndarray, rows: np.ndarray
+) -> int:
+    """Take note of new centres, and list the rows to visit. `drifts` is scratch space.
+
+    If more than the share `most` are due, all `n` are listed and the clocks start again.
+    """
+    is_new = np.isnan(ledger.centres[0, 0])
+    if _advance_clocks(ledger, centres, drifts) and not is_new:
+        return 0
+    if is_new:
+        for row in range(len(ledger.labels)):
+            ledger.labels[row] = -1 if row < n else 0
+        count = -1
+    else:
+        count = _list_due_rows(ledger, n, most, rows)
+    if count < 0 or count == n:
+        count = n
+        list_all_rows(rows, n)
+        for c in range(len(centres)):
+            ledger.clocks[c] = 0
+    elif count > 0:
+        pad_rows(rows, count)
+    ledger.visits[0] += count
+    return count

@@ -1,0 +1,190 @@
+"""CSR rows against dense centres, with the labels that the same rows would get if dense.
+
+A distance is first taken as `|x|^2 + |c|^2 - 2 x.c` in float64, which reads only the row's stored
+values. Where that is too rough to decide, the row and the centre's own nonzeros are walked side by
+side: the columns skipped would add exact zeros, so the sum has the bits of the dense one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from keenmeans.kernels.compiler import helper, kernel
+from keenmeans.kernels.ledger import LONGEST_LIFE, NOT_FINITE, ROUND_DOWN, TINY, Ledger, choose_rows
+from keenmeans.kernels.sums import add_value, count_move
+from keenmeans.kernels.table import CHUNK, SPARE_ROWS, round_up, weight_of
+from keenmeans.kernels.vectors import load, multiply_add, prefetch, store
+
+_ACCURACY = 1e-7  # of a distance that is reported; a rougher one is walked
+_VALUES_AHEAD = 16
+
+
+class SparseTable(NamedTuple):
+    values: np.ndarray
+    columns: np.ndarray  # ascending within a row, with no repeats
+    starts: np.ndarray  # (rows + 1,)
+    weights: np.ndarray  # float64; empty where every row weighs 1
+
+
+class _Centres(NamedTuple):
+    rows: np.ndarray  # (k, d)
+    columns: np.ndarray  # (d, k padded to whole chunks)
+    norms: np.ndarray
+    rounding: float  # the error of a distance, for each unit of |x|^2 + |c|^2
+    nonzeros: np.ndarray  # (k, d): each centre's columns that are not zero, listed on first use
+    counts: np.ndarray  # how many those are, or -1
+    distances: np.ndarray  # of the row in hand
+
+
+@kernel
+def _prepare(centres: np.ndarray) -> _Centres:
+    k, d = centres.shape
+    width = round_up(k, CHUNK)
+    columns, norms = np.empty((d, width), np.float64), np.empty(k, np.float64)
+    counts = np.empty(k, np.int64)
+    for c in range(k):
+        norms[c], counts[c] = 0, -1
+    for j in range(d):
+        for c in range(k):
+            columns[j, c] = centres[c, j]
+            norms[c] += centres[c, j] ** 2
+        for c in range(k, width):
+            columns[j, c] = 0
+    nonzeros, distances = np.empty((k, d), np.int32), np.empty(width, np.float64)
+    return _Centres(centres, columns, norms, (d + 8) * 2.0**-50, nonzeros, counts, distances)
+
+
+@helper
+def _estimate(table: SparseTable, row: int, centres: _Centres) -> float:
+    """Fill `centres.distances`. Returns the row's squared norm."""
+    distances, width = centres.distances, len(centres.distances)
+    for c in range(width):
+        distances[c] = 0
+    norm, last = 0.0, len(table.columns) - 1
+    for at in range(table.starts[row], table.starts[row + 1]):
+        value, first = np.float64(table.values[at]), table.columns[at] * width
+        later = table.columns[min(at + _VALUES_AHEAD, last)] * width
+        norm += value * value
+        for c in range(0, width, CHUNK):
+            prefetch(centres.columns, later + c)
+            products = load(centres.columns, first + c, CHUNK)
+            store(distances, c, multiply_add(products, value, load(distances, c, CHUNK)))
+    for c in range(len(centres.norms)):
+        distances[c] = norm + centres.norms[c] - 2 * distances[c]
+    return norm
+
+
+@helper
+def _walk(table: SparseTable, row: int, centres: _Centres, c: int) -> float:
+    d = centres.rows.shape[1]
+    if centres.counts[c] < 0:
+        centres.counts[c] = 0
+        for j in range(d):
+            if centres.rows[c, j] != 0:
+                centres.nonzeros[c, centres.counts[c]] = j
+                centres.counts[c] += 1
+    at, end, place, distance = np.int64(table.starts[row]), table.starts[row + 1], 0, 0.0
+    while at < end or place < centres.counts[c]:
+        in_row = table.columns[at] if at < end else d
+        in_centre = centres.nonzeros[c, place] if place < centres.counts[c] else d
+        j = min(in_row, in_centre)
+        difference = (table.values[at] if in_row == j else 0.0) - centres.rows[c, j]
+        distance += difference * difference
+        at += in_row == j
+        place += in_centre == j
+    return distance
+
+
+@helper
+def _accurate(
+    table: SparseTable, row: int, norm: float, centres: _Centres, c: int, estimate: float
+) -> float:
+    if estimate * _ACCURACY > centres.rounding * (norm + centres.norms[c]):
+        return estimate
+    return _walk(table, row, centres, c)
+
+
+@helper
+def _nearest(table: SparseTable, row: int, centres: _Centres) -> tuple[int, float]:
+    """The nearest centre (-1 if no distance is finite), and a lower bound on its margin."""
+    norm, k = _estimate(table, row, centres), len(centres.norms)
+    label, upper, lowest, second = -1, np.inf, np.inf, np.inf
+    for c in range(k):
+        slack = centres.rounding * (norm + centres.norms[c])
+        lower = centres.distances[c] - slack
+        if not lower > -np.inf:  # a square overflowed
+            lower = -np.inf
+        second = min(second, max(lowest, lower))
+        if lower < lowest:
+            label, lowest, upper = c, lower, lower + 2 * slack
+        centres.distances[c] = lower
+    if second > upper > -np.inf:
+        return label, np.sqrt(second) - np.sqrt(max(upper, 0.0))
+    label, best = -1, np.inf
+    for c in range(k):
+        if lowest == -np.inf or not centres.distances[c] > upper:
+            distance = _walk(table, row, centres, c)
+            if distance < best:
+                label, best = c, distance
+    return label, 0.0
+
+
+@helper
+def _add_row(table: SparseTable, row: int, weight: float, sums: np.ndarray, cluster: int) -> None:
+    for at in range(table.starts[row], table.starts[row + 1]):
+        add_value(sums, cluster, table.columns[at], table.values[at] * weight)
+    add_value(sums, cluster, sums.shape[2] - 1, weight)
+
+
+@helper
+def _visit(
+    table: SparseTable, centres: _Centres, ledger: Ledger, rows: np.ndarray, count: int
+) -> int:
+    moved = 0
+    for place in range(count):
+        row = np.intp(rows[place])
+        new, margin = _nearest(table, row, centres)
+        if new < 0:
+            return NOT_FINITE
+        ledger.expiry[row] = (min(margin, LONGEST_LIFE) - TINY + ledger.clocks[new]) * ROUND_DOWN
+        old, weight = ledger.labels[row], weight_of(table, row)
+        ledger.labels[row] = new
+        if new != old and weight > 0 and len(ledger.sums):
+            _add_row(table, row, weight, ledger.sums, new)
+            if old >= 0:
+                _add_row(table, row, -weight, ledger.sums, old)
+            moved += count_move(ledger.sizes, old, new)
+    return moved
+
+
+@kernel
+def sweep(table: SparseTable, centres: np.ndarray, ledger: Ledger) -> int:
+    """As `kernels.sweep.sweep`."""
+    n = len(table.starts) - 1
+    rows = np.empty(n + SPARE_ROWS, np.int32)
+    count = choose_rows(ledger, centres, n, 1.0, np.empty(len(centres), np.float64), rows)
+    return _visit(table, _prepare(centres), ledger, rows, count) if count else 0
+
+
+@kernel
+def fill_squares(table: SparseTable, points: np.ndarray, squares: np.ndarray) -> None:
+    """Fill (points, rows) with squared distances."""
+    centres = _prepare(points)
+    for row in range(squares.shape[1]):
+        norm = _estimate(table, row, centres)
+        for c in range(len(points)):
+            squares[c, row] = _accurate(table, row, norm, centres, c, centres.distances[c])
+
+
+@kernel
+def fill_errors(
+    table: SparseTable, points: np.ndarray, labels: np.ndarray, errors: np.ndarray
+) -> None:
+    """The squared distance from each row to the centre that it is labelled with."""
+    centres = _prepare(points)
+    for row in range(len(errors)):
+        c, norm, product = np.intp(labels[row]), 0.0, 0.0
+        for at in range(table.starts[row], table.starts[row + 1]):
+            norm += np.float64(table.values[at]) ** 2
+            product += table.values[at] * centres.columns[table.columns[at], c]
+        errors[row] = _accurate(table, row, norm, centres, c, norm + centres.norms[c] - 2 * product)
