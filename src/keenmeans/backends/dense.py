@@ -62,12 +62,11 @@ class DenseShard(HostShard):
         distances.try_candidates(self.table, candidates, costs, trials)
         return trials.sum(axis=1), trials.__getitem__
 
+    @np.errstate(over="ignore", invalid="ignore")  # the caller refuses a result that is not finite
     def moments(self) -> Moments:
         d = self.values.shape[1]
         origin, offsets = self.table.origin.astype(float), np.zeros(len(self.table.origin))
         squares = errors.add_moments(self.table, origin, offsets)
-        if not np.isfinite(squares):
-            raise NotFiniteError
         weight = self.n_rows if self.weights is None else float(self.weights.sum())
         shift = offsets[:d] / (weight or 1)
         return Moments(weight, origin[:d] + shift, squares - weight * np.square(shift).sum())

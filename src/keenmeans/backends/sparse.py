@@ -69,21 +69,17 @@ class SparseShard(HostShard):
         trials = np.minimum(self._squares(candidates) * weights_of(self), costs)
         return trials.sum(axis=1), trials.__getitem__
 
+    @np.errstate(over="ignore", invalid="ignore")  # the caller refuses a result that is not finite
     def moments(self) -> Moments:
         values, columns, starts, _ = self.table
-        values, columns = (
-            values[starts[0] : starts[-1]],
-            columns[starts[0] : starts[-1]].astype(int),
-        )
-        if not np.isfinite(values).all():
-            raise NotFiniteError
-        weights, d = weights_of(self), self.matrix.shape[1]
-        weight, weights = float(weights.sum()), weights.repeat(np.diff(starts))
+        stored, weights, d = slice(starts[0], starts[-1]), weights_of(self), self.matrix.shape[1]
+        values, columns = values[stored], columns[stored].astype(int)
+        # Added in the order that bincount adds, so that a full column has no zeros of any weight.
+        weight, weights = float(weights.cumsum()[-1]), weights.repeat(np.diff(starts))
         mean = np.bincount(columns, weights * values, d) / (weight or 1)
         of_zeros = (weight - np.bincount(columns, weights, d)) * np.square(mean)
-        return Moments(
-            weight, mean, (weights * np.square(values - mean[columns])).sum() + of_zeros.sum()
-        )
+        scatter = (weights * np.square(values - mean[columns])).sum() + of_zeros.sum()
+        return Moments(weight, mean, scatter)
 
     def take(self, positions: np.ndarray) -> Any:
         return self.matrix[self.start + positions]

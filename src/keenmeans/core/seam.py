@@ -5,6 +5,7 @@ An answer depends only on the rows and the arguments. Labels and bounds are a sh
 it remembers the centres it last saw, and losing that costs time, not correctness.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import reduce
@@ -136,10 +137,10 @@ class Rows(ABC):
         return np.concatenate(labels, axis=1), np.concatenate(errors, axis=1)
 
     def moments(self) -> Moments:
-        moments = reduce(Moments.merge, self.map(lambda shard: shard.moments()))
-        if not np.isfinite(moments.scatter):
+        parts = self.map(lambda shard: shard.moments())
+        if not all(math.isfinite(part.scatter) for part in parts):
             raise NotFiniteError
-        return moments
+        return reduce(Moments.merge, parts)
 
     def weights(self) -> np.ndarray:
         return np.concatenate(self.map(weights_of))

@@ -51,14 +51,14 @@ class BaseKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     def _open_fitted(self, X: Any, sample_weight: Any = None) -> tuple[Data, np.ndarray]:
         check_is_fitted(self, "cluster_centers_")
         centres = np.asarray(self.cluster_centers_)
-        data = self._open(X, sample_weight, centres)
         # Callers do set the centres by hand, and the kernels trust what they are given.
-        if centres.shape[1:] != (data.rows.n_columns,) or not (
-            centres.size and np.isfinite(centres).all()
-        ):
+        if centres.ndim != 2 or not centres.size or not np.isfinite(centres).all():
+            raise ValueError("cluster_centers_ must hold finite values, a row to each centre.")
+        data = self._open(X, sample_weight, centres)
+        if centres.shape[1] != data.rows.n_columns:
             raise ValueError(
-                f"cluster_centers_ must hold finite values in {data.rows.n_columns} columns, "
-                f"but has the shape {centres.shape} or holds NaN or infinity."
+                f"X has {data.rows.n_columns} features, so cluster_centers_ must hold as many, "
+                f"but has {centres.shape[1]}."
             )
         return data, data.centres_in(centres)
 

@@ -1,0 +1,55 @@
+import numpy as np
+import oracle
+import pytest
+
+from keenmeans.backends.small import SmallRows
+from keenmeans.core.lloyd import Rules, lloyd
+
+
+def table(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rng.integers(30, 120), rng.integers(1, 12)))
+    return X, rng.uniform(0.2, 3, len(X)) if seed % 2 else None, X[: rng.integers(2, 11)].copy()
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize(("max_rounds", "tolerance"), [(300, 0.0), (300, 0.05), (2, 0.0)])
+def test_the_compiled_descent_is_lloyds_loop(seed, max_rounds, tolerance):
+    X, weights, start = table(seed)
+    expected = lloyd(SmallRows(X, weights), start, Rules(max_rounds, tolerance, "reseed"))
+    centres, *ending = SmallRows(X, weights).descend(start, max_rounds, tolerance)
+    np.testing.assert_array_equal(centres, expected.centres)
+    assert ending == [expected.rounds, expected.converged]
+
+
+def test_the_compiled_descent_leaves_an_empty_cluster_to_the_loop():
+    assert (
+        SmallRows(np.array([[0.0], [1.0]]), None).descend(np.array([[0.0], [9.0]]), 5, 0.0) is None
+    )
+
+
+def inertia_of_partition(X, weights, labels):
+    total = 0
+    for label in set(labels):
+        mine = labels == label
+        total += oracle.inertia(X[mine], [np.average(X[mine], 0, weights[mine])], weights[mine])
+    return total
+
+
+def test_after_hartigans_moves_no_single_row_can_move_for_the_better():
+    improved = 0
+    for seed in range(6):
+        X, weights, start = table(seed)
+        rows = SmallRows(X, weights)
+        before, *_ = rows.descend(start, 300, 0.0)
+        after = rows.refine(before, 300)
+        if after is not None:
+            assert rows.inertia(after) < oracle.inertia(X, before, weights)
+            improved += 1
+        labels, weights = oracle.nearest(X, before if after is None else after), rows.weights()
+        least = inertia_of_partition(X, weights, labels)
+        for row in range(len(X)):
+            for label in range(len(start)):
+                moved = np.where(np.arange(len(X)) == row, label, labels)
+                assert inertia_of_partition(X, weights, moved) > least * (1 - 1e-6)
+    assert improved >= 3

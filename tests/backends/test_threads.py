@@ -1,0 +1,54 @@
+import multiprocessing
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from keenmeans import KMeans
+from keenmeans.backends.threads import map_on_threads
+
+
+def fingerprint(n_jobs):
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(150_000, 12)).astype(np.float32), rng.random(150_000)
+    model = KMeans(9, random_state=0, max_iter=15, n_jobs=n_jobs).fit(X, sample_weight=weights)
+    return model.cluster_centers_.tobytes(), model.labels_.tobytes(), model.inertia_
+
+
+def test_any_number_of_threads_gives_the_same_bits():
+    assert len({fingerprint(n_jobs) for n_jobs in (1, 2, 3, 7, -1, None)}) == 1
+
+
+def test_fits_in_several_python_threads_do_not_disturb_each_other():
+    with ThreadPoolExecutor(3) as callers:
+        assert set(callers.map(fingerprint, [2] * 4)) == {fingerprint(1)}
+
+
+def meet_in_pairs():
+    barrier = threading.Barrier(2, timeout=20)  # breaks unless two threads really run
+    return sorted(map_on_threads(lambda _: barrier.wait(), [0, 1], 2))
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
+def test_a_forked_child_has_threads_of_its_own():
+    expected = fingerprint(2)
+    with (
+        warnings.catch_warnings(action="ignore"),
+        multiprocessing.get_context("fork").Pool(1) as pool,
+    ):
+        assert pool.apply_async(fingerprint, [2]).get(60) == expected
+        assert pool.apply_async(meet_in_pairs).get(60) == [0, 1]
+
+
+def test_an_error_in_any_thread_reaches_the_caller():
+    barrier, caller = threading.Barrier(2, timeout=20), threading.current_thread()
+
+    def fail_away_from_the_caller(_):
+        barrier.wait()
+        if threading.current_thread() is not caller:
+            raise KeyError("from the other thread")
+
+    with pytest.raises(KeyError, match="other thread"):
+        map_on_threads(fail_away_from_the_caller, [0, 1], 2)
