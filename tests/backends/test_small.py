@@ -42,11 +42,10 @@ def test_after_hartigans_moves_no_single_row_can_move_for_the_better():
         X, weights, start = table(seed)
         rows = SmallRows(X, weights)
         before, *_ = rows.descend(start, 300, 0.0)
-        after = rows.refine(before, 300)
-        if after is not None:
+        while (after := rows.refine(before)) is not None:
             assert rows.inertia(after) < oracle.inertia(X, before, weights)
-            improved += 1
-        labels, weights = oracle.nearest(X, before if after is None else after), rows.weights()
+            before, improved = rows.descend(after, 300, 0.0)[0], improved + 1
+        labels, weights = oracle.nearest(X, before), rows.weights()
         least = inertia_of_partition(X, weights, labels)
         for row in range(len(X)):
             for label in range(len(start)):

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import oracle
 import pytest
+import scipy.sparse
 
 from keenmeans import KMeans, MiniBatchKMeans
 
@@ -43,6 +44,19 @@ def test_without_labels_the_inertia_is_an_estimate_in_the_callers_weights():
 def test_a_centre_that_wins_nothing_is_reassigned(ratio, stranded):
     model = MiniBatchKMeans(2, init=[[0, 0], [900, 900]], reassignment_ratio=ratio, random_state=0)
     assert (model.fit(X).cluster_centers_.max() == 900) == stranded
+
+
+@pytest.mark.parametrize("ratio", [0, 0.3])
+def test_wide_sparse_rows_learn_what_the_same_dense_rows_do(ratio):
+    table = scipy.sparse.random_array((400, 5000), density=0.05, rng=0, format="csr")
+    start = np.vstack([table[:100].mean(axis=0), table[100:200].mean(axis=0), np.ones(5000)])
+    options = {"init": start, "batch_size": 50, "max_iter": 3, "reassignment_ratio": ratio}
+    sparse, dense = (
+        MiniBatchKMeans(3, random_state=0, **options).fit(form).partial_fit(form[:20])
+        for form in (table, table.toarray())
+    )
+    assert sparse.n_steps_ == dense.n_steps_ > 5
+    np.testing.assert_allclose(sparse.cluster_centers_, dense.cluster_centers_, atol=1e-12)
 
 
 def test_partial_fit_goes_on_from_a_fit_even_with_one_row():

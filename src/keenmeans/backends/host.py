@@ -23,7 +23,7 @@ class Tally(NamedTuple):
 
 def average(tallies: Sequence[Tally], centres: np.ndarray) -> Step:
     sums, sizes, moved = tallies[0]
-    sums, sizes, means = sums.copy(), sizes.copy(), centres.copy()
+    sums, sizes, means = sums.copy() if len(tallies) > 1 else sums, sizes.copy(), centres.copy()
     for tally in tallies[1:]:
         add_sums(sums, tally.sums)
         sizes += tally.sizes

@@ -58,11 +58,11 @@ class SmallRows(Rows):
             return None
         return centres, rounds, ending == SETTLED
 
-    def refine(self, centres: np.ndarray, max_passes: int) -> np.ndarray | None:
+    def refine(self, centres: np.ndarray) -> np.ndarray | None:
         if not self._shard.sweep(centres).sizes.all():
             return None
         centres, ledger = centres.copy(), self._shard.ledger_for(centres, with_sums=True)
-        if not refine(self._shard.table, centres, ledger, max_passes):
+        if not refine(self._shard.table, centres, ledger):
             return None
         self._shard.sweep(centres)  # so that the ledger again holds each row's nearest centre
         return centres

@@ -12,7 +12,7 @@ from keenmeans.core.seam import Moments, NotFiniteError, Rows, weights_of
 from keenmeans.kernels import sparse
 from keenmeans.kernels.ledger import Ledger
 
-_VALUES_PER_COLUMN = 24  # in a shard, so that its k x d sums cost less than its rows
+_VALUES_PER_COLUMN = 64  # in a shard, so that its k x d sums cost less than its rows
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:
@@ -33,20 +33,28 @@ class SparseShard(HostShard):
         )
         arrays = map(_read_only, (matrix.data, matrix.indices, starts))
         self.table = sparse.SparseTable(*arrays, NO_WEIGHTS if weights is None else weights)
+        self._workspaces: dict[int, sparse.Workspace] = {}
+
+    def _workspace(self, centres: np.ndarray) -> sparse.Workspace:
+        if len(centres) not in self._workspaces:
+            self._workspaces[len(centres)] = sparse.new_workspace(*centres.shape)
+        return self._workspaces[len(centres)]
 
     def _sweep(self, centres: np.ndarray, ledger: Ledger) -> int:
-        return sparse.sweep(self.table, centres, ledger)
+        return sparse.sweep(self.table, centres, self._workspace(centres), ledger)
 
     def _squares(self, centres: np.ndarray) -> np.ndarray:
         squares = np.empty((len(centres), self.n_rows))
-        sparse.fill_squares(self.table, centres, squares)
+        sparse.fill_squares(self.table, centres, self._workspace(centres), squares)
         if not np.isfinite(squares).all():
             raise NotFiniteError
         return squares
 
     def errors(self, centres: np.ndarray) -> np.ndarray:
         found = np.empty(self.n_rows)
-        sparse.fill_errors(self.table, centres, self.labels(centres), found)
+        sparse.fill_errors(
+            self.table, centres, self._workspace(centres), self.labels(centres), found
+        )
         return found
 
     def two_nearest(self, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -69,16 +77,9 @@ class SparseShard(HostShard):
         trials = np.minimum(self._squares(candidates) * weights_of(self), costs)
         return trials.sum(axis=1), trials.__getitem__
 
-    @np.errstate(over="ignore", invalid="ignore")  # the caller refuses a result that is not finite
     def moments(self) -> Moments:
-        values, columns, starts, _ = self.table
-        stored, weights, d = slice(starts[0], starts[-1]), weights_of(self), self.matrix.shape[1]
-        values, columns = values[stored], columns[stored].astype(int)
-        # Added in the order that bincount adds, so that a full column has no zeros of any weight.
-        weight, weights = float(weights.cumsum()[-1]), weights.repeat(np.diff(starts))
-        mean = np.bincount(columns, weights * values, d) / (weight or 1)
-        of_zeros = (weight - np.bincount(columns, weights, d)) * np.square(mean)
-        scatter = (weights * np.square(values - mean[columns])).sum() + of_zeros.sum()
+        mean = np.zeros(self.matrix.shape[1])
+        weight, scatter = sparse.fill_moments(self.table, mean)
         return Moments(weight, mean, scatter)
 
     def take(self, positions: np.ndarray) -> Any:

@@ -10,17 +10,16 @@ from keenmeans.core.empty_clusters import EmptyClusters
 from keenmeans.core.lloyd import Descent, OnRound, Rules, assign, lloyd
 from keenmeans.core.sampling import sample_if_larger
 from keenmeans.core.seam import Rows, round_work
-from keenmeans.core.search import EFFORTS, Candidate, descend, search
+from keenmeans.core.search import EFFORTS, Candidate, cost_of, descend, rules_for_search, search
 from keenmeans.core.seeding import first_of_least, greedy_plus_plus, random_rows
 
 Start = Literal["k-means++", "random"] | np.ndarray | Callable[[], np.ndarray]
 
-_LEAST_SAMPLE, _USUAL_SAMPLE = 4096, 16_384
-_SEARCH_ROWS_PER_CLUSTER, _SEEDING_ROWS_PER_CLUSTER = 256, 16
+_LEAST_SAMPLE, _USUAL_SAMPLE, _ROWS_PER_CLUSTER = 8192, 16_384, 1024
+_LEAST_TO_SEED, _ROWS_PER_SEED = 4096, 16
 _SHRINK = 24  # from all the rows to the larger sample
-
-# A search may work as hard as a few plain fits of all the rows would.
-_PLAIN_FITS, _ROUNDS_OF_SEEDING = 2, 20
+_ROUNDS_OF_SEEDING = 20
+_FREE_WORK = 3e9  # a search this short is allowed whatever the table: nobody waits for it
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Plan:
     max_rounds: int = 300
     tolerance: float = 1e-4  # relative to the mean variance of the columns
     empty_clusters: EmptyClusters = "reseed"
-    free_work: float = 3e9  # a search this short is allowed whatever the table: nobody waits for it
+    most_work: float = np.inf  # a further limit on the search, in the units of `round_work`
 
 
 class Solution(NamedTuple):
@@ -57,8 +56,9 @@ def fit(
 def find_start(rows: Rows, plan: Plan, rng: np.random.Generator) -> tuple[np.ndarray, Rules]:
     """Seed, restart and search on a small sample; choose among the best few on a larger one."""
     k = plan.n_clusters
-    size = int(np.clip(rows.n_rows // _SHRINK, _LEAST_SAMPLE, _USUAL_SAMPLE))
-    size = max(size, _SEARCH_ROWS_PER_CLUSTER * k) * (4 if plan.effort == "thorough" else 1)
+    size = max(_LEAST_SAMPLE, min(rows.n_rows // _SHRINK, _USUAL_SAMPLE), _ROWS_PER_CLUSTER * k)
+    # Among few rows of many columns, each row holds its own centre in place.
+    size = max(size, rows.n_columns) * (4 if plan.effort == "thorough" else 1)
     larger = sample_if_larger(rows, max(size, rows.n_rows // _SHRINK), k, rng)
     sample = sample_if_larger(larger, size, k, rng)
     rules, is_whole, is_larger = _rules(larger, plan), sample is rows, sample is not larger
@@ -68,18 +68,26 @@ def find_start(rows: Rows, plan: Plan, rng: np.random.Generator) -> tuple[np.nda
         return seeds[0], rules
 
     keeping_all = rules._replace(empty_clusters="reseed")
+    if plan.effort != "plain":
+        seeded = Candidate(sample.inertia(seeds[0]), seeds[0])
+        keeping_all = rules_for_search(sample, seeded, keeping_all)
     place, descent, inertia = _best_descent(sample, seeds, keeping_all)
     if is_whole and (plan.effort == "plain" or not descent.converged):
         return seeds[place], rules  # to go on from the descent would take more rounds than allowed
     starts = [descent.centres]
     if plan.effort != "plain":
-        budget = _PLAIN_FITS * (descent.rounds + _ROUNDS_OF_SEEDING) * rows.n_rows / sample.n_rows
-        budget = max(budget, plan.free_work / round_work(sample.n_rows, sample.n_columns, k))
+        work = _affordable_rounds(rows, descent) * round_work(*rows.shape, k)
+        budget = min(max(work, _FREE_WORK), plan.most_work) / round_work(*sample.shape, k)
         first = Candidate(inertia, descent.centres)
-        starts = search(sample, first, keeping_all, EFFORTS[plan.effort], budget, rng)
+        starts = search(sample, first, keeping_all, EFFORTS[plan.effort], budget, is_whole, rng)
     if is_larger:
         return _best_descent(larger, starts, keeping_all)[1].centres, rules
     return starts[0], rules
+
+
+def _affordable_rounds(rows: Rows, descent: Descent) -> float:
+    """A few plain fits' worth, and less among many columns, where the kernels gain least."""
+    return np.clip(96 / rows.n_columns, 1.5, 5) * (cost_of(descent.rounds) + _ROUNDS_OF_SEEDING)
 
 
 def _rules(rows: Rows, plan: Plan) -> Rules:
@@ -99,7 +107,7 @@ def _seeds(rows: Rows, plan: Plan, rng: np.random.Generator) -> list[np.ndarray]
         return [plan.start() for _ in range(plan.restarts)]
     if plan.start == "random":
         return [rows.points(random_rows(rows, k, rng)) for _ in range(plan.restarts)]
-    rows = sample_if_larger(rows, max(_LEAST_SAMPLE, _SEEDING_ROWS_PER_CLUSTER * k), k, rng)
+    rows = sample_if_larger(rows, max(_LEAST_TO_SEED, _ROWS_PER_SEED * k), k, rng)
     return [rows.points(greedy_plus_plus(rows, k, rng)) for _ in range(plan.restarts)]
 
 

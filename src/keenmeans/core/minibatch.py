@@ -1,7 +1,7 @@
 """Mini-batch k-means (Sculley, 2010): each centre is the running mean of the rows it has won."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,43 +16,48 @@ _SEARCH_WORK = 12  # in rounds over all the rows: less than the steps and the la
 _ROWS_BETWEEN_CHECKS = 10  # for each cluster, so that a starving centre has had its chances
 
 
-@dataclass
 class RunningMeans:
-    centres: np.ndarray
-    masses: np.ndarray  # the weight that each centre has won so far
-    reassignment_ratio: float
-    unchecked_rows: int = 0
+    def __init__(
+        self,
+        centres: np.ndarray,
+        masses: np.ndarray,
+        reassignment_ratio: float,
+        unchecked_rows: int = 0,
+    ) -> None:
+        self._centres, self.masses = centres, masses  # the weight that each centre has won so far
+        self.reassignment_ratio, self.unchecked_rows = reassignment_ratio, unchecked_rows
+
+    def centres(self) -> np.ndarray:
+        return self._centres
 
     def learn(self, batch: Rows, rng: np.random.Generator) -> tuple[float, int]:
-        """Take in a batch. Returns the sum of squared moves, and how many centres were reassigned."""
-        before = self.centres
+        """Take in a batch. Returns its inertia beforehand, and how many centres were reassigned."""
+        inertia = self._absorb(batch)
+        self.unchecked_rows += batch.n_rows
+        if self.unchecked_rows < _ROWS_BETWEEN_CHECKS * len(self.masses) and self.masses.all():
+            return inertia, 0
+        self.unchecked_rows = 0
+        starving = np.count_nonzero(self.masses < self.reassignment_ratio * self.masses.max())
+        count = min(int(starving), batch.n_rows // 2, len(self.masses) - 1)
+        if count:
+            order = self.masses.argsort(kind="stable")
+            self.masses[order[:count]] = self.masses[order[count]]  # or they would starve again
+            self._place(order[:count], batch.points(random_rows(batch, count, rng)))
+        return inertia, count
+
+    def _absorb(self, batch: Rows) -> float:
+        before = self._centres
         step = batch.step(before)
         won = step.sizes
         if batch.is_weighted:
             won = np.bincount(batch.labels(before), batch.weights(), len(before))
-        self.masses = self.masses + won
+        self.masses += won
         shares = won / np.where(self.masses > 0, self.masses, 1)
-        moves = np.asarray(step.means) - before
-        moves *= shares[:, None]
-        self.centres = before + moves
-        self.unchecked_rows += batch.n_rows
-        starving = np.empty(0, int)
-        if self.unchecked_rows >= _ROWS_BETWEEN_CHECKS * len(before) or not self.masses.all():
-            self.unchecked_rows = 0
-            starving = self._reassign(batch, rng)
-            moves[starving] = self.centres[starving] - before[starving]
-        return float(np.einsum("ij,ij", moves, moves)), len(starving)
+        self._centres = before + shares[:, None] * (step.means - before)
+        return batch.inertia(before)
 
-    def _reassign(self, batch: Rows, rng: np.random.Generator) -> np.ndarray:
-        """Put the centres that win almost nothing on rows of the batch."""
-        count = np.count_nonzero(self.masses < self.reassignment_ratio * self.masses.max())
-        count = min(count, batch.n_rows // 2, len(self.masses) - 1)
-        if not count:
-            return np.empty(0, int)
-        order = self.masses.argsort(kind="stable")
-        self.centres[order[:count]] = batch.points(random_rows(batch, count, rng))
-        self.masses[order[:count]] = self.masses[order[count]]  # or they would starve again at once
-        return order[:count]
+    def _place(self, clusters: np.ndarray, points: np.ndarray) -> None:
+        self._centres[clusters] = points
 
 
 def start_means(
@@ -66,8 +71,10 @@ def start_means(
     if isinstance(plan.start, np.ndarray):
         return RunningMeans(plan.start, np.zeros(k), reassignment_ratio)
     sample = rows if sample_size >= rows.n_rows else drawer.draw(sample_size, k, rng)
-    work = _SEARCH_WORK * round_work(rows.n_rows, rows.n_columns, k)
-    centres, _ = find_start(sample, replace(plan, free_work=min(work, plan.free_work)), rng)
+    work = _SEARCH_WORK * round_work(*rows.shape, k)
+    if sample.n_rows < sample.n_columns:  # each row would hold its own centre in place
+        plan = replace(plan, effort="plain")
+    centres, _ = find_start(sample, replace(plan, most_work=work), rng)
     return RunningMeans(centres, np.zeros(k), reassignment_ratio)
 
 
@@ -99,16 +106,16 @@ def run_batches(
     smoothing = min(2 * size / (rows.n_rows + 1), 1)  # remembers about one pass over the rows
     smoothed, lowest, step_of_lowest = 0.0, np.inf, 0
     for step in range(1, schedule.max_steps + 1):
-        batch, before = drawer.draw(size, len(means.centres), rng), means.centres
-        shift, reassigned = means.learn(batch, rng)
-        error = batch.inertia(before) / size
+        before = means.centres() if tolerance > 0 else None
+        inertia, reassigned = means.learn(drawer.draw(size, len(means.masses), rng), rng)
+        error = inertia / size
         # The first error measures the start, not the learning.
         smoothed = error if step <= 2 else smoothed + smoothing * (error - smoothed)
         if on_step:
             on_step(step, error, smoothed, reassigned)
         if step == 1:
             continue
-        if tolerance > 0 and has_settled(shift, tolerance):
+        if before is not None and has_settled(np.square(means.centres() - before).sum(), tolerance):
             return Run(step, smoothed, "shift")
         if smoothed < lowest:
             lowest, step_of_lowest = smoothed, step

@@ -93,6 +93,10 @@ class Rows(ABC):
     dtype: np.dtype
     is_weighted: bool
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.n_rows, self.n_columns
+
     @abstractmethod
     def map(self, operation: Callable[[Shard], Result]) -> list[Result]: ...
 
@@ -122,8 +126,8 @@ class Rows(ABC):
         """What `lloyd` would return, if there is a quicker way to it."""
         return None
 
-    def refine(self, centres: np.ndarray, max_passes: int) -> np.ndarray | None:
-        """The means after Hartigan's single-row moves, if any were made."""
+    def refine(self, centres: np.ndarray) -> np.ndarray | None:
+        """The means after a pass of Hartigan's single-row moves, if any were made."""
         return None
 
     def labels(self, centres: Centres) -> np.ndarray:
@@ -147,8 +151,12 @@ class Rows(ABC):
 
 
 def round_work(n_rows: int, n_columns: int, n_clusters: int) -> int:
-    """The cost of a round in multiplications, with an allowance for reading and for ranking."""
-    return n_rows * (n_clusters + 12) * (n_columns + 4)
+    """The cost of a round in multiplications, with an allowance for reading and for ranking.
+
+    It goes by shape alone, so that dense and sparse rows are searched alike. The extra rows stand
+    for the passes over k x d centres, which outweigh a small sample of wide sparse rows.
+    """
+    return (n_rows + n_columns) * (n_clusters + 12) * (n_columns + 4)
 
 
 def weights_of(shard: Shard) -> np.ndarray:

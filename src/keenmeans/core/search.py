@@ -20,19 +20,27 @@ class Effort(NamedTuple):
     budget: int  # multiplies the work that the caller allows
     greed: int  # the odds of a centre being taken go as its loss to the power of -greed
     hope: float  # how far behind a glimpse may be, in units of one cluster's inertia
-    near: float  # how far behind a descent may be, as a share, and still get Hartigan's moves
+    near: float  # how far behind a descent may be, as a share, and get Hartigan's moves
+    few_rows: int  # among more, those moves gain too little to try after every swap
 
 
 EFFORTS = {
-    "auto": Effort(swaps=14, swaps_per_cluster=1, budget=1, greed=4, hope=0.2, near=0.005),
-    "thorough": Effort(swaps=600, swaps_per_cluster=30, budget=40, greed=2, hope=0.8, near=0.03),
+    "auto": Effort(
+        swaps=14, swaps_per_cluster=1, budget=1, greed=4, hope=0.2, near=0.005, few_rows=4000
+    ),
+    "thorough": Effort(
+        swaps=600, swaps_per_cluster=30, budget=40, greed=2, hope=0.8, near=0.03, few_rows=40_000
+    ),
 }
 
 _GLIMPSE = 6  # rounds after which a hopeless swap is given up
+_LAST_REFINEMENT = 30  # rounds
+_REACH = 1.5
 _CANDIDATES = 3  # places tried for each centre that moves
-_SURVEY_COST = 8  # of all distances in float64, in rounds
+_SURVEY_COST, _PASS_COST = 4, 2  # in rounds: of all distances in float64, and of Hartigan's moves
 _RIVALS, _RIVAL_GAP = 4, 0.005  # a larger sample may yet prefer a solution this close to the best
-_NEGLIGIBLE_GAIN = 1e-6  # a round that lowers the inertia by less than this share ends a descent
+_LATE_ROUND_COST = 0.3  # bounds skip most rows once a descent has slowed
+_NEGLIGIBLE_GAIN = 1e-5  # a round that lowers the inertia by less than this share ends a descent
 
 
 class Candidate(NamedTuple):
@@ -47,6 +55,17 @@ def descend(rows: Rows, centres: np.ndarray, rules: Rules) -> Descent:
     return descent._replace(centres=np.asarray(descent.centres))
 
 
+def cost_of(rounds: int) -> float:
+    """Of a descent and its inertia, in rounds that visit every row."""
+    return 1 + min(rounds, _GLIMPSE + (rounds - _GLIMPSE) * _LATE_ROUND_COST)
+
+
+def rules_for_search(rows: Rows, start: Candidate, rules: Rules) -> Rules:
+    """Stop by the inertia, not by the variance, which a few outliers can make a thousand times it."""
+    weight_of_cluster = rows.weights().sum() / len(start.centres)
+    return rules._replace(tolerance=_NEGLIGIBLE_GAIN * start.inertia / weight_of_cluster)
+
+
 class _Survey:
     """What a solution says about where centres are missed least and needed most."""
 
@@ -55,6 +74,9 @@ class _Survey:
         (self.labels, runners_up), errors = rows.two_nearest(centres)
         self.costs, self.next_costs = errors * weights
         self.losses = np.bincount(self.labels, self.next_costs - self.costs, len(centres))
+        # Among many columns a centre put on a row wins that row alone. Put only part of the way
+        # there from the row's own centre, it splits that cluster.
+        self.reach = _REACH / np.sqrt(rows.n_columns)
         self.neighbours = np.zeros(len(centres), int)
         self.neighbours[self.labels] = runners_up
 
@@ -71,7 +93,11 @@ class _Survey:
                 break
         is_taken[taken] = True
         trials = _CANDIDATES if count <= 4 else 1
-        points = self.rows.points(draw(self.costs, rng.random(len(taken) * trials)))
+        positions = draw(self.costs, rng.random(len(taken) * trials))
+        points = self.rows.points(positions)
+        if self.reach < 1:
+            homes = self.centres[self.labels[positions]]
+            points = homes + self.reach * (points - homes)
         if trials > 1:
             costs = np.where(is_taken[self.labels], self.next_costs, self.costs)
             totals = sum(self.rows.map(lambda s: s.try_candidates(points, costs[span_of(s)])[0]))
@@ -88,26 +114,33 @@ def search(
     rules: Rules,
     effort: Effort,
     budget: float,
+    is_whole: bool,
     rng: np.random.Generator,
 ) -> list[np.ndarray]:
-    """Improve on `start` within `budget` rounds. Returns the best centres, then their rivals."""
+    """Improve on `start` within `budget` rounds. Returns the best centres, then their rivals.
+
+    Single rows are moved only if `is_whole`: on a sample that would fit its noise.
+    """
     k, weights = len(start.centres), rows.weights()
-    tolerance = _NEGLIGIBLE_GAIN * k * start.inertia / weights.sum()
-    rules = rules._replace(tolerance=tolerance)
+    rules = rules_for_search(rows, start, rules)
     glimpse = rules._replace(max_rounds=min(_GLIMPSE, rules.max_rounds))
     budget *= effort.budget
 
     def settle(centres: np.ndarray, rules: Rules) -> Candidate:
         nonlocal budget
         centres, rounds, _ = descend(rows, centres, rules)
-        budget -= rounds + 1
+        budget -= cost_of(rounds)
         return Candidate(rows.inertia(centres), centres)
 
     def refine(candidate: Candidate) -> Candidate:
-        centres = rows.refine(candidate.centres, rules.max_rounds)
-        return candidate if centres is None else settle(centres, rules)
+        nonlocal budget
+        while budget > 0 and (centres := rows.refine(candidate.centres)) is not None:
+            budget -= _PASS_COST
+            candidate = settle(centres, rules)
+        return candidate
 
-    best = refine(start)
+    refines_each = is_whole and rows.n_rows <= effort.few_rows
+    best = refine(start) if refines_each else start
     found, survey, count = [best], None, max(k // 8, 1)
     for _ in range(effort.swaps + effort.swaps_per_cluster * k):
         if budget <= 0 or k == 1 or best.inertia == 0:
@@ -120,13 +153,16 @@ def search(
         if trial.inertia < best.inertia * (1 + effort.hope * count / k):
             trial = settle(trial.centres, rules)
             gap = trial.inertia / best.inertia - 1
-            if gap < effort.near and abs(gap) > SAME_TOTAL:
+            if refines_each and gap < effort.near and abs(gap) > SAME_TOTAL:
                 trial = refine(trial)
             found.append(trial)
         if trial.inertia < best.inertia * (1 - SAME_TOTAL):
             best, survey = trial, None
         else:
             count = max(count * 2 // 3, 1)
+    if is_whole and not refines_each:
+        budget = _LAST_REFINEMENT * effort.budget
+        best = refine(best)
     return _best_and_rivals(best, found)
 
 

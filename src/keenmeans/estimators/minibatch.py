@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
+from keenmeans.backends.sparse_means import SparseMeans
 from keenmeans.core.fit import Plan
 from keenmeans.core.minibatch import RunningMeans, Schedule, run_batches, start_means
 from keenmeans.core.sampling import Drawer
@@ -29,7 +30,8 @@ class MiniBatchKMeans(BaseKMeans):
         The most passes over the rows.
     batch_size : int
     compute_labels : bool
-        Whether to label all the rows at the end. Without it, `inertia_` is an estimate.
+        Whether to end with one round on all the rows, and label them. Without it, `inertia_` is
+        an estimate.
     tol : float
         Stop when a step's squared moves add up to at most this share of the mean variance of the
         columns. 0 turns this off.
@@ -92,6 +94,8 @@ class MiniBatchKMeans(BaseKMeans):
         if not self.compute_labels:
             data.rows.moments()  # else nothing would meet every value, and refuse NaN
         means, size = self._begin(data, drawer), min(int(self.batch_size), n)
+        if self.tol == 0 and SparseMeans.suits(data.rows):
+            means = SparseMeans(means)
         steps = int(self.max_iter) * n // size
 
         def report(step: int, error: float, smoothed: float, reassigned: int) -> None:
@@ -109,9 +113,11 @@ class MiniBatchKMeans(BaseKMeans):
         self.n_steps_, self.n_iter_ = run.steps, -(-run.steps * size // n)
         self.converged_ = run.ending is not None
         self.inertia_ = data.inertia_out(run.error * drawer.weight)
+        if self.compute_labels:  # the pass that labels every row can as well improve the centres
+            means = RunningMeans(data.rows.step(means.centres()).means, means.masses, 0)
         # Batches weigh 1 a row. Later calls of `partial_fit` count in the caller's weights.
-        means.masses *= drawer.weight / n
-        return self._keep(data, means, data.rows.dtype)
+        self._keep(data, means, data.rows.dtype)._masses *= drawer.weight / n
+        return self
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Take in all of X as one batch. The first needs at least `n_clusters` rows."""
@@ -147,7 +153,7 @@ class MiniBatchKMeans(BaseKMeans):
         return start_means(drawer, plan, self._init_size, self.reassignment_ratio, self._rng)
 
     def _keep(self, data: Data, means: RunningMeans, dtype: np.dtype) -> Self:
-        centres = data.lengths_out(means.centres).astype(dtype)
+        centres = data.lengths_out(means.centres()).astype(dtype)
         if self.compute_labels:
             rounded = data.centres_in(centres)
             self.labels_ = data.rows.labels(rounded)

@@ -35,12 +35,9 @@ def descend(
 
 
 @kernel
-def refine(table: Table, centres: np.ndarray, ledger: Ledger, max_passes: int) -> bool:
-    """Hartigan's moves, from a ledger that is up to date. Returns whether any row moved."""
+def refine(table: Table, centres: np.ndarray, ledger: Ledger) -> bool:
+    """A pass of Hartigan's moves, from a ledger that is up to date. Returns whether any row moved."""
     k, d = centres.shape
-    columns = np.empty((d + 2, round_up(k, CHUNK)), np.float64)
-    passes = 0
-    while passes < max_passes and move_single_rows(table, ledger, columns):
-        passes += 1
+    moved = move_single_rows(table, ledger, np.empty((d + 2, round_up(k, CHUNK)), np.float64))
     move_centres(ledger.sums, ledger.sizes, centres)
-    return passes > 0
+    return moved > 0

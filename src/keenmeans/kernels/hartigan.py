@@ -44,7 +44,7 @@ def _cheapest_to_join(table: Table, row: int, home: int, saving: float, columns:
 
 @helper
 def move_single_rows(table: Table, ledger: Ledger, columns: np.ndarray) -> int:
-    """One pass over the rows of a ledger with no empty cluster. Returns how many moved.
+    """One pass over a settled ledger with no empty cluster. Returns how many moved.
 
     `columns` is scratch space, (d + 2, k padded to whole chunks): means, weights and distances.
     """
@@ -55,6 +55,9 @@ def move_single_rows(table: Table, ledger: Ledger, columns: np.ndarray) -> int:
         else:
             for j in range(d + 1):
                 columns[j, c] = np.nan
+    lightest = np.inf
+    for c in range(k):
+        lightest = min(lightest, columns[d, c])
     moved = 0
     for row in range(table.n_rows):
         home, weight = ledger.labels[row], weight_of(table, row)
@@ -65,6 +68,12 @@ def move_single_rows(table: Table, ledger: Ledger, columns: np.ndarray) -> int:
         for j in range(d):
             distance += (cell(table, row, j) - columns[j, home]) ** 2
         saving = distance * columns[d, home] / rest * _CLEAR_GAIN
+        # The ledger's margin bounds every other centre's distance, which rules out most rows.
+        margin = ledger.expiry[row] - ledger.clocks[home]
+        if margin > 0 and (np.sqrt(distance) + margin) ** 2 * lightest > saving * (
+            lightest + weight
+        ):
+            continue
         best = _cheapest_to_join(table, row, home, saving, columns)
         if best != home:
             moved += move_row(table, row, home, best, ledger.sums, ledger.sizes)

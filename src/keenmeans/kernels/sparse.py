@@ -12,11 +12,12 @@ import numpy as np
 from keenmeans.kernels.compiler import helper, kernel
 from keenmeans.kernels.ledger import LONGEST_LIFE, NOT_FINITE, ROUND_DOWN, TINY, Ledger, choose_rows
 from keenmeans.kernels.sums import add_value, count_move
-from keenmeans.kernels.table import CHUNK, SPARE_ROWS, round_up, weight_of
-from keenmeans.kernels.vectors import load, multiply_add, prefetch, store
+from keenmeans.kernels.table import CHUNK, SPARE_ROWS, aligned_zeros, weight_of
+from keenmeans.kernels.vectors import Lanes, load_like, multiply_add, prefetch, splat, store
 
 _ACCURACY = 1e-7  # of a distance that is reported; a rougher one is walked
-_VALUES_AHEAD = 16
+_VALUES_AHEAD = 24
+_WIDE = 32  # centres whose products stay in registers for a whole row
 
 
 class SparseTable(NamedTuple):
@@ -26,67 +27,92 @@ class SparseTable(NamedTuple):
     weights: np.ndarray  # float64; empty where every row weighs 1
 
 
-class _Centres(NamedTuple):
-    rows: np.ndarray  # (k, d)
-    columns: np.ndarray  # (d, k padded to whole chunks)
-    norms: np.ndarray
-    rounding: float  # the error of a distance, for each unit of |x|^2 + |c|^2
+class Workspace(NamedTuple):
+    """What the kernels derive from k centres. Megabytes of it, so a shard keeps it between calls."""
+
+    columns: np.ndarray  # (d, k padded with zeros to whole vectors): the centres, transposed
+    norms: np.ndarray  # squared
     nonzeros: np.ndarray  # (k, d): each centre's columns that are not zero, listed on first use
     counts: np.ndarray  # how many those are, or -1
     distances: np.ndarray  # of the row in hand
 
 
+def new_workspace(k: int, d: int) -> Workspace:
+    width = CHUNK if k <= CHUNK else k + -k % _WIDE
+    nonzeros, counts = np.empty((k, d), np.int32), np.empty(k, np.int64)
+    return Workspace(aligned_zeros(d, width), np.empty(k), nonzeros, counts, np.empty(width))
+
+
+class _Centres(NamedTuple):
+    rows: np.ndarray  # (k, d)
+    rounding: float  # the error of a distance, for each unit of |x|^2 + |c|^2
+    work: Workspace
+
+
 @kernel
-def _prepare(centres: np.ndarray) -> _Centres:
+def transpose(centres: np.ndarray, work: Workspace) -> None:
     k, d = centres.shape
-    width = round_up(k, CHUNK)
-    columns, norms = np.empty((d, width), np.float64), np.empty(k, np.float64)
-    counts = np.empty(k, np.int64)
+    columns, norms = work.columns, work.norms
     for c in range(k):
-        norms[c], counts[c] = 0, -1
+        norms[c], work.counts[c] = 0, -1
     for j in range(d):
         for c in range(k):
             columns[j, c] = centres[c, j]
             norms[c] += centres[c, j] ** 2
-        for c in range(k, width):
-            columns[j, c] = 0
-    nonzeros, distances = np.empty((k, d), np.int32), np.empty(width, np.float64)
-    return _Centres(centres, columns, norms, (d + 8) * 2.0**-50, nonzeros, counts, distances)
+
+
+@kernel
+def _prepare(centres: np.ndarray, work: Workspace) -> _Centres:
+    transpose(centres, work)
+    return _Centres(centres, (centres.shape[1] + 8) * 2.0**-50, work)
+
+
+@helper
+def _add_products(table: SparseTable, row: int, columns: np.ndarray, c: int, sums: Lanes) -> Lanes:
+    width, last = columns.shape[1], len(table.columns) - 1
+    for at in range(np.uintp(table.starts[row]), np.uintp(table.starts[row + 1])):
+        prefetch(columns, table.columns[min(np.intp(at) + _VALUES_AHEAD, last)] * width + c)
+        values = load_like(columns, table.columns[at] * width + c, sums)
+        sums = multiply_add(values, table.values[at], sums)
+    return sums
+
+
+@helper
+def fill_products(table: SparseTable, row: int, columns: np.ndarray, products: np.ndarray) -> float:
+    """The row's dot product with each of `columns`. Returns its squared norm."""
+    if len(products) == CHUNK:
+        store(products, 0, _add_products(table, row, columns, 0, splat(0.0, CHUNK)))
+    else:
+        for c in range(0, len(products), _WIDE):
+            store(products, c, _add_products(table, row, columns, c, splat(0.0, _WIDE)))
+    norm = 0.0
+    for at in range(np.uintp(table.starts[row]), np.uintp(table.starts[row + 1])):
+        norm += np.float64(table.values[at]) ** 2
+    return norm
 
 
 @helper
 def _estimate(table: SparseTable, row: int, centres: _Centres) -> float:
-    """Fill `centres.distances`. Returns the row's squared norm."""
-    distances, width = centres.distances, len(centres.distances)
-    for c in range(width):
-        distances[c] = 0
-    norm, last = 0.0, len(table.columns) - 1
-    for at in range(table.starts[row], table.starts[row + 1]):
-        value, first = np.float64(table.values[at]), table.columns[at] * width
-        later = table.columns[min(at + _VALUES_AHEAD, last)] * width
-        norm += value * value
-        for c in range(0, width, CHUNK):
-            prefetch(centres.columns, later + c)
-            products = load(centres.columns, first + c, CHUNK)
-            store(distances, c, multiply_add(products, value, load(distances, c, CHUNK)))
-    for c in range(len(centres.norms)):
-        distances[c] = norm + centres.norms[c] - 2 * distances[c]
+    """Fill `centres.work.distances`. Returns the row's squared norm."""
+    norm = fill_products(table, row, centres.work.columns, centres.work.distances)
+    for c in range(len(centres.work.norms)):
+        centres.work.distances[c] = norm + centres.work.norms[c] - 2 * centres.work.distances[c]
     return norm
 
 
 @helper
 def _walk(table: SparseTable, row: int, centres: _Centres, c: int) -> float:
     d = centres.rows.shape[1]
-    if centres.counts[c] < 0:
-        centres.counts[c] = 0
+    if centres.work.counts[c] < 0:
+        centres.work.counts[c] = 0
         for j in range(d):
             if centres.rows[c, j] != 0:
-                centres.nonzeros[c, centres.counts[c]] = j
-                centres.counts[c] += 1
+                centres.work.nonzeros[c, centres.work.counts[c]] = j
+                centres.work.counts[c] += 1
     at, end, place, distance = np.int64(table.starts[row]), table.starts[row + 1], 0, 0.0
-    while at < end or place < centres.counts[c]:
+    while at < end or place < centres.work.counts[c]:
         in_row = table.columns[at] if at < end else d
-        in_centre = centres.nonzeros[c, place] if place < centres.counts[c] else d
+        in_centre = centres.work.nonzeros[c, place] if place < centres.work.counts[c] else d
         j = min(in_row, in_centre)
         difference = (table.values[at] if in_row == j else 0.0) - centres.rows[c, j]
         distance += difference * difference
@@ -99,7 +125,7 @@ def _walk(table: SparseTable, row: int, centres: _Centres, c: int) -> float:
 def _accurate(
     table: SparseTable, row: int, norm: float, centres: _Centres, c: int, estimate: float
 ) -> float:
-    if estimate * _ACCURACY > centres.rounding * (norm + centres.norms[c]):
+    if estimate * _ACCURACY > centres.rounding * (norm + centres.work.norms[c]):
         return estimate
     return _walk(table, row, centres, c)
 
@@ -107,22 +133,22 @@ def _accurate(
 @helper
 def _nearest(table: SparseTable, row: int, centres: _Centres) -> tuple[int, float]:
     """The nearest centre (-1 if no distance is finite), and a lower bound on its margin."""
-    norm, k = _estimate(table, row, centres), len(centres.norms)
+    norm, k = _estimate(table, row, centres), len(centres.work.norms)
     label, upper, lowest, second = -1, np.inf, np.inf, np.inf
     for c in range(k):
-        slack = centres.rounding * (norm + centres.norms[c])
-        lower = centres.distances[c] - slack
+        slack = centres.rounding * (norm + centres.work.norms[c])
+        lower = centres.work.distances[c] - slack
         if not lower > -np.inf:  # a square overflowed
             lower = -np.inf
         second = min(second, max(lowest, lower))
         if lower < lowest:
             label, lowest, upper = c, lower, lower + 2 * slack
-        centres.distances[c] = lower
+        centres.work.distances[c] = lower
     if second > upper > -np.inf:
         return label, np.sqrt(second) - np.sqrt(max(upper, 0.0))
     label, best = -1, np.inf
     for c in range(k):
-        if lowest == -np.inf or not centres.distances[c] > upper:
+        if lowest == -np.inf or not centres.work.distances[c] > upper:
             distance = _walk(table, row, centres, c)
             if distance < best:
                 label, best = c, distance
@@ -158,33 +184,57 @@ def _visit(
 
 
 @kernel
-def sweep(table: SparseTable, centres: np.ndarray, ledger: Ledger) -> int:
+def sweep(table: SparseTable, centres: np.ndarray, work: Workspace, ledger: Ledger) -> int:
     """As `kernels.sweep.sweep`."""
     n = len(table.starts) - 1
     rows = np.empty(n + SPARE_ROWS, np.int32)
     count = choose_rows(ledger, centres, n, 1.0, np.empty(len(centres), np.float64), rows)
-    return _visit(table, _prepare(centres), ledger, rows, count) if count else 0
+    return _visit(table, _prepare(centres, work), ledger, rows, count) if count else 0
 
 
 @kernel
-def fill_squares(table: SparseTable, points: np.ndarray, squares: np.ndarray) -> None:
+def fill_squares(
+    table: SparseTable, points: np.ndarray, work: Workspace, squares: np.ndarray
+) -> None:
     """Fill (points, rows) with squared distances."""
-    centres = _prepare(points)
+    centres = _prepare(points, work)
     for row in range(squares.shape[1]):
         norm = _estimate(table, row, centres)
         for c in range(len(points)):
-            squares[c, row] = _accurate(table, row, norm, centres, c, centres.distances[c])
+            squares[c, row] = _accurate(table, row, norm, centres, c, centres.work.distances[c])
 
 
 @kernel
 def fill_errors(
-    table: SparseTable, points: np.ndarray, labels: np.ndarray, errors: np.ndarray
+    table: SparseTable, points: np.ndarray, work: Workspace, labels: np.ndarray, errors: np.ndarray
 ) -> None:
     """The squared distance from each row to the centre that it is labelled with."""
-    centres = _prepare(points)
+    centres = _prepare(points, work)
     for row in range(len(errors)):
         c, norm, product = np.intp(labels[row]), 0.0, 0.0
-        for at in range(table.starts[row], table.starts[row + 1]):
+        for at in range(np.uintp(table.starts[row]), np.uintp(table.starts[row + 1])):
             norm += np.float64(table.values[at]) ** 2
-            product += table.values[at] * centres.columns[table.columns[at], c]
-        errors[row] = _accurate(table, row, norm, centres, c, norm + centres.norms[c] - 2 * product)
+            product += table.values[at] * points[c, np.uintp(table.columns[at])]
+        errors[row] = _accurate(
+            table, row, norm, centres, c, norm + centres.work.norms[c] - 2 * product
+        )
+
+
+@kernel
+def fill_moments(table: SparseTable, mean: np.ndarray) -> tuple[float, float]:
+    """Fill `mean`, which starts as zeros. Returns the weight, and the scatter around the mean."""
+    # Added in one order, so that a column with no zeros has exactly the whole weight.
+    weight, stored_weights = 0.0, np.zeros(len(mean), np.float64)
+    for row in range(len(table.starts) - 1):
+        weight += weight_of(table, row)
+        for at in range(table.starts[row], table.starts[row + 1]):
+            mean[table.columns[at]] += table.values[at] * weight_of(table, row)
+            stored_weights[table.columns[at]] += weight_of(table, row)
+    scatter = 0.0
+    for j in range(len(mean)):
+        mean[j] /= weight if weight > 0 else 1.0
+        scatter += (weight - stored_weights[j]) * mean[j] ** 2
+    for row in range(len(table.starts) - 1):
+        for at in range(table.starts[row], table.starts[row + 1]):
+            scatter += (table.values[at] - mean[table.columns[at]]) ** 2 * weight_of(table, row)
+    return weight, scatter

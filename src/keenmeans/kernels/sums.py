@@ -10,16 +10,12 @@ from typing import Any
 import numpy as np
 
 from keenmeans.kernels.compiler import helper, kernel, shared
-from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, load_chunk, weight_of
+from keenmeans.kernels.table import CHUNK, Table, aligned_zeros, load_chunk, weight_of
 from keenmeans.kernels.vectors import Lanes, load, store
 
 
 def empty_sums(n_clusters: int, n_columns: int) -> np.ndarray:
-    size = n_clusters * 2 * (width := (n_columns // CHUNK + 1) * CHUNK)
-    buffer = np.zeros(size + CHUNK)
-    # A vector that straddles two cache lines is slow to load straight after it is stored.
-    start = -buffer.ctypes.data % CACHE_LINE // buffer.itemsize
-    return buffer[start : start + size].reshape(n_clusters, 2, width)
+    return aligned_zeros(n_clusters, 2, (n_columns // CHUNK + 1) * CHUNK)
 
 
 @helper

@@ -1,5 +1,6 @@
 """Reading dense rows where they lie, whatever their layout."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +40,13 @@ class Table(NamedTuple):
     column_step: int
     weights: np.ndarray  # float64; empty where every row weighs 1
     origin: np.ndarray  # a point amid the rows, padded to whole chunks
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """Float64 zeros that start on a cache line: a vector that straddles two is slow to load."""
+    buffer = np.zeros((size := math.prod(shape)) + CHUNK)
+    start = -buffer.ctypes.data % CACHE_LINE // buffer.itemsize
+    return buffer[start : start + size].reshape(shape)
 
 
 @helper

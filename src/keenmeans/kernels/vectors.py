@@ -149,6 +149,11 @@ def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @_operation
+def load_like(_: Any, array: Any, index: Any, like: Any) -> Any:
+    return like(array, index, like), _emits(lambda e: e.load(e.index(1), like.lanes))
+
+
+@_operation
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.none(array, index, vector), _emits(lambda e: e.store(e.index(1), e.values[2]))
 
