@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from harness import print_row
 from tables import KINDS
 from triton.testing import do_bench
 
@@ -96,11 +97,11 @@ def measure(kind, n, d, k, bandwidth, arithmetic):
     assert wrong_labels(X, model) == 0
     inertia, model.cluster_centers_ = model.inertia_, centres.cpu().numpy()
     assert np.isclose(-model.score(X), inertia, rtol=5e-3)
-    print(
-        f"| {n:,} x {d}, {k:,} | {kind} | {ours * 1e3:.2f} | {floor * 1e3:.2f} | {ours / floor:.2f} "
-        f"| {peer * 1e3:.2f} | {peer / ours:.1f}x | {from_tensor * 1e3:.0f} | {from_host * 1e3:.0f} |",
-        flush=True,
-    )
+    print_row(
+        f"{n:,} x {d}, {k:,}", kind, f"{ours * 1e3:.2f}", f"{floor * 1e3:.2f}",
+        f"{ours / floor:.2f}", f"{peer * 1e3:.2f}", f"{peer / ours:.1f}x",
+        f"{from_tensor * 1e3:.0f}", f"{from_host * 1e3:.0f}",
+    )  # fmt: skip
 
 
 def main():
@@ -116,12 +117,12 @@ def main():
         subprocess.run([sys.executable, "-m", "pytest", "-q", "-n", "auto", tests], check=True)
     torch.backends.cuda.matmul.allow_tf32 = True
     bandwidth, arithmetic = ceilings()
-    print(
-        f"{torch.cuda.get_device_name()}: {bandwidth / 1e12:.2f} TB/s, {arithmetic / 1e12:.0f} TFLOP/s"
-    )
-    print(
-        "| Rows x columns, k | Table | Round, ms | Ceiling, ms | Over it | PyTorch, ms | Speed-up | Fit of a tensor, ms | Fit of an array, ms |"
-    )
+    card = torch.cuda.get_device_name()
+    print(f"{card}: {bandwidth / 1e12:.2f} TB/s, {arithmetic / 1e12:.0f} TFLOP/s. Times are in ms.")
+    print_row(
+        "Rows x columns, k", "Table", "Round", "Ceiling", "Over it", "PyTorch", "Speed-up",
+        "Fit of a tensor", "Fit of an array",
+    )  # fmt: skip
     for shape in SHAPES:
         for kind in KINDS:
             measure(kind, *shape, bandwidth, arithmetic)

@@ -25,7 +25,7 @@ def continuum(n_rows, n_columns, dtype, seed=0):
 
 
 def documents(n_rows, n_columns, dtype, seed=0, topics=30):
-    """Unit-length TF-IDF rows of about 100 words: Zipf's law, half of them in a topic's own order."""
+    """Unit TF-IDF rows of about 100 words by Zipf's law, half in their topic's own order."""
     rng = np.random.default_rng(seed)
     rows = np.arange(n_rows).repeat(rng.lognormal(4.5, 0.5, n_rows).astype(int) + 1)
     frequencies = (1 / np.arange(10, n_columns + 10)).cumsum()

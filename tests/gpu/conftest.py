@@ -1,4 +1,4 @@
-"""These tests use a GPU if there is one, and otherwise run the same kernels in Triton's interpreter."""
+"""These tests use a GPU if there is one, and otherwise Triton's interpreter."""
 
 import importlib.util
 import os

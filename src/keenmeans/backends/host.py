@@ -45,7 +45,9 @@ class HostShard(Shard, ABC):
             or (with_sums and not ledger.sums.size)
         ):
             self.ledger = None  # free the old one first
-            self.ledger = ledger = new_ledger(self.n_rows, *centres.shape, with_sums)
+            self.ledger = ledger = new_ledger(
+                self.n_rows, len(centres), centres.shape[1], with_sums
+            )
         return ledger
 
     def _update(self, centres: np.ndarray, with_sums: bool) -> tuple[Ledger, int]:

@@ -31,8 +31,10 @@ class SparseShard(HostShard):
             span.start,
             len(starts) - 1,
         )
-        arrays = map(_read_only, (matrix.data, matrix.indices, starts))
-        self.table = sparse.SparseTable(*arrays, NO_WEIGHTS if weights is None else weights)
+        values, columns, starts = map(_read_only, (matrix.data, matrix.indices, starts))
+        self.table = sparse.SparseTable(
+            values, columns, starts, NO_WEIGHTS if weights is None else weights
+        )
         self._workspaces: dict[int, sparse.Workspace] = {}
 
     def _workspace(self, centres: np.ndarray) -> sparse.Workspace:

@@ -50,7 +50,7 @@ class Moments(NamedTuple):
 
 
 class Shard(Protocol):
-    """Consecutive rows. Arrays come back in host memory; only `labels` may be a view of the cache."""
+    """Consecutive rows. Arrays come back in host memory; only `labels` may be a cache's view."""
 
     start: int  # the position of its first row among all rows
     n_rows: int
@@ -106,7 +106,7 @@ class Rows(ABC):
 
     @abstractmethod
     def step(self, centres: Centres) -> Step:
-        """Sweep every shard, add up their sums, which are accurate far beyond float64, and divide."""
+        """Sweep every shard, add up their sums (accurate far beyond float64), and divide."""
 
     @abstractmethod
     def take(self, positions: np.ndarray) -> Any:

@@ -61,7 +61,7 @@ def cost_of(rounds: int) -> float:
 
 
 def rules_for_search(rows: Rows, start: Candidate, rules: Rules) -> Rules:
-    """Stop by the inertia, not by the variance, which a few outliers can make a thousand times it."""
+    """Stop by the inertia: a few outliers can make the variance a thousand times larger."""
     weight_of_cluster = rows.weights().sum() / len(start.centres)
     return rules._replace(tolerance=_NEGLIGIBLE_GAIN * start.inertia / weight_of_cluster)
 

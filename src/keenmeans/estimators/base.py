@@ -111,7 +111,7 @@ class BaseKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         return self.fit(X, sample_weight=sample_weight)._distances(X)
 
     def predict(self, X: Any) -> np.ndarray:
-        """Each row's nearest centre, as int32 of shape (n_samples,). Ties go to the lowest index."""
+        """Each row's nearest centre, as int32 of shape (n_samples,); ties to the lowest index."""
         data, centres = self._open_fitted(X)
         return data.rows.labels(centres)
 

@@ -112,5 +112,8 @@ class Data:
         """Centres or distances in the caller's units."""
         return lengths if self.scale == 1 else lengths / self.scale
 
+    def square_out(self, square: float) -> float:
+        return float(square) / self.scale / self.scale
+
     def inertia_out(self, inertia: float) -> float:
-        return float(inertia) / self.scale / self.weight_scale / self.scale
+        return self.square_out(float(inertia) / self.weight_scale)

@@ -132,12 +132,11 @@ def _report(data: Data, round_: Round) -> None:
     if iteration == 0:
         print("Initialization complete")
     print(f"Iteration {iteration}, inertia {data.inertia_out(data.rows.inertia(round_.centres))}.")
-    if round_.is_last and round_.tolerance == 0:
-        print(f"Converged at iteration {iteration}: strict convergence.")
-    elif round_.is_last:
-        shift, tolerance = (
-            value / data.scale / data.scale for value in (round_.shift, round_.tolerance)
+    if round_.is_last:
+        shift, tolerance = map(data.square_out, (round_.shift, round_.tolerance))
+        how = (
+            f"center shift {shift} within tolerance {tolerance}"
+            if tolerance
+            else "strict convergence"
         )
-        print(
-            f"Converged at iteration {iteration}: center shift {shift} within tolerance {tolerance}."
-        )
+        print(f"Converged at iteration {iteration}: {how}.")

@@ -101,9 +101,9 @@ class MiniBatchKMeans(BaseKMeans):
         def report(step: int, error: float, smoothed: float, reassigned: int) -> None:
             if reassigned:
                 print(f"[MiniBatchKMeans] Reassigning {reassigned} cluster centers.")
-            error, smoothed = (value / data.scale / data.scale for value in (error, smoothed))
             print(
-                f"Minibatch step {step}/{steps}: mean batch inertia: {error}, ewa inertia: {smoothed}"
+                f"Minibatch step {step}/{steps}: mean batch inertia: {data.square_out(error)}, "
+                f"ewa inertia: {data.square_out(smoothed)}"
             )
 
         schedule = Schedule(size, steps, float(self.tol), self.max_no_improvement)
@@ -158,8 +158,8 @@ class MiniBatchKMeans(BaseKMeans):
             rounded = data.centres_in(centres)
             self.labels_ = data.rows.labels(rounded)
             self.inertia_ = data.inertia_out(data.rows.inertia(rounded))
-        else:
-            vars(self).pop("labels_", None)  # of an earlier fit
+        elif hasattr(self, "labels_"):  # of an earlier fit
+            del self.labels_
         self.cluster_centers_ = centres
         self._masses, self._unchecked_rows = means.masses / data.weight_scale, means.unchecked_rows
         return self

@@ -36,7 +36,7 @@ def descend(
 
 @kernel
 def refine(table: Table, centres: np.ndarray, ledger: Ledger) -> bool:
-    """A pass of Hartigan's moves, from a ledger that is up to date. Returns whether any row moved."""
+    """A pass of Hartigan's moves on an up-to-date ledger. Returns whether any row moved."""
     k, d = centres.shape
     moved = move_single_rows(table, ledger, np.empty((d + 2, round_up(k, CHUNK)), np.float64))
     move_centres(ledger.sums, ledger.sizes, centres)

@@ -73,7 +73,7 @@ def _advance_clocks(ledger: Ledger, centres: np.ndarray, drifts: np.ndarray) -> 
 
 @helper
 def _list_due_rows(ledger: Ledger, n_rows: int, most: float, rows: np.ndarray) -> int:
-    """List the rows whose margin is spent. Gives up, and returns -1, once their share is over `most`."""
+    """List the rows whose margin is spent. Returns -1 once their share is over `most`."""
     count = 0
     for first in range(0, n_rows, TILE):
         if count > most * (first + 4 * TILE):

@@ -28,7 +28,7 @@ class SparseTable(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """What the kernels derive from k centres. Megabytes of it, so a shard keeps it between calls."""
+    """What the kernels derive from k centres: megabytes, which a shard keeps between calls."""
 
     columns: np.ndarray  # (d, k padded with zeros to whole vectors): the centres, transposed
     norms: np.ndarray  # squared
@@ -71,7 +71,7 @@ def _prepare(centres: np.ndarray, work: Workspace) -> _Centres:
 def _add_products(table: SparseTable, row: int, columns: np.ndarray, c: int, sums: Lanes) -> Lanes:
     width, last = columns.shape[1], len(table.columns) - 1
     for at in range(np.uintp(table.starts[row]), np.uintp(table.starts[row + 1])):
-        prefetch(columns, table.columns[min(np.intp(at) + _VALUES_AHEAD, last)] * width + c)
+        prefetch(columns, table.columns[min(int(np.intp(at)) + _VALUES_AHEAD, last)] * width + c)
         values = load_like(columns, table.columns[at] * width + c, sums)
         sums = multiply_add(values, table.values[at], sums)
     return sums
@@ -168,7 +168,7 @@ def _visit(
 ) -> int:
     moved = 0
     for place in range(count):
-        row = np.intp(rows[place])
+        row = rows[place]
         new, margin = _nearest(table, row, centres)
         if new < 0:
             return NOT_FINITE
@@ -211,7 +211,7 @@ def fill_errors(
     """The squared distance from each row to the centre that it is labelled with."""
     centres = _prepare(points, work)
     for row in range(len(errors)):
-        c, norm, product = np.intp(labels[row]), 0.0, 0.0
+        c, norm, product = labels[row], 0.0, 0.0
         for at in range(np.uintp(table.starts[row]), np.uintp(table.starts[row + 1])):
             norm += np.float64(table.values[at]) ** 2
             product += table.values[at] * points[c, np.uintp(table.columns[at])]

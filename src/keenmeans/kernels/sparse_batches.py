@@ -26,7 +26,8 @@ def absorb(table: SparseTable, totals: np.ndarray, norms: np.ndarray, masses: np
             if score < least:
                 least, labels[row] = score, c
         inertia += max(norm + least, 0.0)
-    for row, c in enumerate(labels):
+    for row in range(len(labels)):
+        c = labels[row]
         if masses[c] == 0:
             norms[c] = 0
             for j in range(len(totals)):

@@ -49,7 +49,7 @@ def _visit(
         while unsure:
             lane = trailing_zeros(unsure)
             unsure &= unsure - 1
-            row = np.intp(rows[first + lane])
+            row = rows[first + lane]
             found[lane] = decide(table, row, centres, work.scores, lane, work.lanes[lane])
             if found[lane] < 0:
                 return NOT_FINITE
@@ -69,7 +69,7 @@ def _visit(
         while changed:
             lane = trailing_zeros(changed)
             changed &= changed - 1
-            row = np.intp(rows[first + lane])
+            row = rows[first + lane]
             if len(ledger.sums):
                 moved += move_row(table, row, labels[row], found[lane], ledger.sums, ledger.sizes)
             labels[row] = found[lane]

@@ -57,7 +57,7 @@ def round_up(count: int, multiple: int) -> int:
 @helper
 def first_aligned(buffer: np.ndarray) -> int:
     """The first element that starts a cache line. Allocate CACHE_LINE spare elements."""
-    return (-np.int64(buffer.ctypes.data) % CACHE_LINE) // buffer.itemsize
+    return (-int(np.int64(buffer.ctypes.data)) % CACHE_LINE) // buffer.itemsize
 
 
 @helper

@@ -19,13 +19,9 @@ def block_of_rows(ROWS: constexpr) -> tensor:
 
 @triton.jit
 def load_cells(
-    cells: tensor,
-    row_step: tensor,
-    column_step: tensor,
-    rows: tensor,
-    columns: tensor,
+    cells: tensor, row_step: tensor, column_step: tensor, rows: tensor, columns: tensor,
     mask: tensor,
-) -> tensor:
+) -> tensor:  # fmt: skip
     at = rows.to(tl.int64)[:, None] * row_step + columns.to(tl.int64)[None, :] * column_step
     return tl.load(cells + at, mask, 0).to(tl.float64)
 

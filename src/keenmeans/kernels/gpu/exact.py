@@ -16,8 +16,9 @@ from keenmeans.kernels.gpu.filter import EVERY_CENTRE, NO_CENTRE
 
 @triton.jit
 def _distance(
-    cells: tensor, row_step: tensor, column_step: tensor, rows: tensor, centres: tensor, picks: tensor,
-    active: tensor, D: constexpr, COLUMNS: constexpr,
+    cells: tensor, row_step: tensor, column_step: tensor, rows: tensor, centres: tensor,
+    picks: tensor, active: tensor,
+    D: constexpr, COLUMNS: constexpr,
 ) -> tensor:  # fmt: skip
     """From each row to the centre picked for it. With COLUMNS=1 the sum runs in the CPU's order."""
     squares = tl.zeros((rows.shape[0], COLUMNS), tl.float64)
@@ -76,8 +77,9 @@ def decide(
 
 @triton.jit
 def fill_errors(
-    cells: tensor, row_step: tensor, column_step: tensor, n_rows: tensor, centres: tensor, labels: tensor,
-    errors: tensor, D: constexpr, ROWS: constexpr, COLUMNS: constexpr,
+    cells: tensor, row_step: tensor, column_step: tensor, n_rows: tensor, centres: tensor,
+    labels: tensor, errors: tensor,
+    D: constexpr, ROWS: constexpr, COLUMNS: constexpr,
 ) -> None:  # fmt: skip
     """The squared distance from each row to the centre that it is labelled with."""
     rows = block_of_rows(ROWS)
@@ -89,8 +91,9 @@ def fill_errors(
 
 @triton.jit
 def fill_distances(
-    cells: tensor, row_step: tensor, column_step: tensor, n_rows: tensor, centres: tensor, k: tensor,
-    distances: tensor, D: constexpr, ROWS: constexpr, CENTRES: constexpr,
+    cells: tensor, row_step: tensor, column_step: tensor, n_rows: tensor, centres: tensor,
+    k: tensor, distances: tensor,
+    D: constexpr, ROWS: constexpr, CENTRES: constexpr,
 ) -> None:  # fmt: skip
     """Fill (centres, rows) with squared distances."""
     blocks = tl.cdiv(k, CENTRES)

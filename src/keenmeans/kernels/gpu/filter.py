@@ -53,11 +53,11 @@ def _score_error(
 
 @triton.jit
 def filter_rows(
-    half: tensor, norms: tensor, errors: tensor, n_rows: tensor,
-    centres: tensor, half_norms: tensor, maxima: tensor, padded_k: tensor,
-    labels: tensor, moves: tensor, unsure: tensor, shortlists: tensor, counters: tensor,
-    D: constexpr, BITS: constexpr, LANES: constexpr,
-    ROWS: constexpr, CENTRES: constexpr, COLUMNS: constexpr,
+    half: tensor, norms: tensor, errors: tensor, n_rows: tensor, centres: tensor,
+    half_norms: tensor, maxima: tensor, padded_k: tensor, labels: tensor, moves: tensor,
+    unsure: tensor, shortlists: tensor, counters: tensor,
+    D: constexpr, BITS: constexpr, LANES: constexpr, ROWS: constexpr, CENTRES: constexpr,
+    COLUMNS: constexpr,
 ) -> None:  # fmt: skip
     rows = block_of_rows(ROWS)
     present = rows < n_rows

@@ -17,7 +17,8 @@ _ROUND_UP = constexpr(1 + 2.0**-20)
 
 @triton.jit
 def survey(
-    cells: tensor, row_step: tensor, column_step: tensor, n_rows: tensor, origin: tensor, extremes: tensor,
+    cells: tensor, row_step: tensor, column_step: tensor, n_rows: tensor, origin: tensor,
+    extremes: tensor,
     D: constexpr, ROWS: constexpr, COLUMNS: constexpr,
 ) -> None:  # fmt: skip
     """For each block: the largest magnitude (inf for NaN), the largest from the origin, and the
@@ -41,9 +42,9 @@ def survey(
 
 @triton.jit
 def _to_half(
-    cells: tensor, row_step: tensor, column_step: tensor, n_rows: tensor, frame: tensor, half: tensor,
-    D: constexpr, WIDTH: constexpr, ROWS: constexpr,
-    COLUMNS: constexpr,
+    cells: tensor, row_step: tensor, column_step: tensor, n_rows: tensor, frame: tensor,
+    half: tensor,
+    D: constexpr, WIDTH: constexpr, ROWS: constexpr, COLUMNS: constexpr,
 ) -> tensor:  # fmt: skip
     """Store `(row - origin) * scale`. Returns its squared norm, and that of what rounding lost.
 
@@ -74,8 +75,8 @@ def _length(squared: tensor) -> tensor:
 
 @triton.jit
 def pack_rows(
-    cells: tensor, row_step: tensor, column_step: tensor, n_rows: tensor, frame: tensor, half: tensor,
-    norms: tensor, errors: tensor,
+    cells: tensor, row_step: tensor, column_step: tensor, n_rows: tensor, frame: tensor,
+    half: tensor, norms: tensor, errors: tensor,
     D: constexpr, WIDTH: constexpr, ROWS: constexpr, COLUMNS: constexpr,
 ) -> None:  # fmt: skip
     rows = block_of_rows(ROWS)

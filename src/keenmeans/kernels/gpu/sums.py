@@ -18,10 +18,10 @@ _ROUNDER, _ROUNDER_BITS = constexpr(1.5 * 2.0**52), constexpr(0x4338000000000000
 
 @triton.jit
 def move_rows(
-    cells: tensor, row_step: tensor, column_step: tensor, weights: tensor, labels: tensor, moves: tensor,
-    counters: tensor, units: tensor, sums: tensor, k: tensor,
-    D: constexpr, WIDTH: constexpr, COPIES: constexpr, LIMBS: constexpr,
-    BITS: constexpr, ROWS: constexpr, COLUMNS: constexpr,
+    cells: tensor, row_step: tensor, column_step: tensor, weights: tensor, labels: tensor,
+    moves: tensor, counters: tensor, units: tensor, sums: tensor, k: tensor,
+    D: constexpr, WIDTH: constexpr, COPIES: constexpr, LIMBS: constexpr, BITS: constexpr,
+    ROWS: constexpr, COLUMNS: constexpr,
 ) -> None:  # fmt: skip
     count = tl.load(counters + MOVED)
     limb_size = tl.cast(k, tl.int64) * WIDTH
@@ -90,8 +90,8 @@ def _total(
 @triton.jit
 def move_centres(
     sums: tensor, units: tensor, centres: tensor, means: tensor, counters: tensor, report: tensor,
-    D: constexpr, WIDTH: constexpr, COPIES: constexpr, LIMBS: constexpr,
-    BITS: constexpr, COLUMNS: constexpr,
+    D: constexpr, WIDTH: constexpr, COPIES: constexpr, LIMBS: constexpr, BITS: constexpr,
+    COLUMNS: constexpr,
 ) -> None:  # fmt: skip
     """One program to a cluster. `report` gets k squared moves, k sizes, then the two counters."""
     cluster, k = tl.program_id(0).to(tl.int64), tl.num_programs(0).to(tl.int64)
