@@ -66,6 +66,12 @@ def _whale(rng, shape):
     return X
 
 
+def _timestamp(rng, shape):
+    X = rng.normal(size=shape)
+    X[:, 0] = 1_700_000_000_123_456_789
+    return X
+
+
 KINDS = {
     "noise": lambda rng, shape: rng.normal(size=shape),
     "offset": lambda rng, shape: 1e6 + rng.normal(size=shape),
@@ -79,6 +85,7 @@ KINDS = {
     "huge": lambda rng, shape: rng.normal(size=shape) * 1e30,
     "tiny": lambda rng, shape: rng.normal(size=shape) * 1e-30,
     "whale": _whale,
+    "timestamp": _timestamp,
 }
 
 
@@ -104,7 +111,7 @@ def random_case(kind, seed, most_rows, most_columns, most_clusters):
 
 def check_rounds(rows, case, rounds):
     """Every label and size must be the oracle's, and every mean within its last bits."""
-    X, weights, centres = case
+    X, weights, centres = case._replace(X=case.X.astype(float))
     counted = np.ones(len(X), bool) if weights is None else weights > 0
     for _ in range(rounds):
         step, expected = rows.step(centres), nearest(X, centres)
@@ -114,9 +121,14 @@ def check_rounds(rows, case, rounds):
         )
         found = np.asarray(step.means)
         # Rows that came and went may leave 2^-100 of their size behind.
-        residue = 1e-28 * np.abs(X).max(axis=0) * (1 if weights is None else 1e6)
+        slack = 1e-28 * np.abs(X).max(axis=0) * np.ones((len(centres), 1))
+        if weights is not None:  # the oracle rounds each weighted value
+            slack *= 1e6
+            np.maximum.at(slack, expected[counted], 2e-16 * np.abs(X[counted]))
         wanted = means(X, centres, weights)
-        assert (np.abs(found - wanted) <= 1e-15 * np.abs(wanted) + residue).all()
+        assert (np.abs(found - wanted) <= 1e-15 * np.abs(wanted) + slack).all()
+        is_constant = (X[0] == X).all(axis=0)
+        assert (found[:, is_constant] == X[0, is_constant])[step.sizes > 0].all()
         centres = found
     np.testing.assert_allclose(rows.inertia(centres), inertia(X, centres, weights), rtol=1e-7)
     return centres
@@ -145,7 +157,8 @@ def check_measures(rows, case, rtol=0):
         np.concatenate([fetch(0) for _, fetch in tried]), trials[0], rtol=rtol
     )
 
-    moments, mean = rows.moments(), np.average(X.astype(float), axis=0, weights=weights)
+    moments = rows.moments()
+    mean = X[0] + np.average(X.astype(float) - X[0], axis=0, weights=weights)
     scale = inertia(X, X[:1]) * weights.max()
     assert (
         abs(moments.scatter - inertia(X, mean[None], weights))

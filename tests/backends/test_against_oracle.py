@@ -19,6 +19,7 @@ LAYOUTS = {
 @pytest.fixture(autouse=True)
 def small_shards(monkeypatch):
     monkeypatch.setattr(memory, "_WORK_OF_ONE_SHARD", 2e4)
+    monkeypatch.setattr(memory, "_LEAST_ROWS", 100)
 
 
 def open_rows(layout, case):

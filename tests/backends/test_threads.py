@@ -1,4 +1,6 @@
 import multiprocessing
+import subprocess
+import sys
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -40,6 +42,18 @@ def test_a_forked_child_has_threads_of_its_own():
     ):
         assert pool.apply_async(fingerprint, [2]).get(60) == expected
         assert pool.apply_async(meet_in_pairs).get(60) == [0, 1]
+
+
+def test_a_thread_that_outlives_the_main_one_still_finishes():
+    script = """
+import threading
+from keenmeans.backends.threads import map_on_threads
+def late():
+    threading.main_thread().join()
+    print(map_on_threads(abs, [-1, -2], 2))
+threading.Thread(target=late).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[1, 2]\n"
 
 
 def test_an_error_in_any_thread_reaches_the_caller():

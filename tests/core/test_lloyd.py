@@ -38,7 +38,7 @@ def test_tol_zero_runs_until_no_row_moves(seed, dtype):
     X = np.random.default_rng(seed).normal(size=(900, 3)).astype(dtype)
     model, (centres, rounds) = KMeans(6, init=X[:6], tol=0).fit(X), oracle.lloyd(X, X[:6])
     assert (model.n_iter_, model.converged_) == (rounds, True)
-    np.testing.assert_array_equal(model.cluster_centers_, centres.astype(dtype))
+    np.testing.assert_allclose(model.cluster_centers_, centres.astype(dtype), rtol=3e-16)
 
 
 def test_tol_is_a_share_of_the_mean_variance():

@@ -118,3 +118,21 @@ def test_a_sample_stands_for_all_the_rows():
     assert 4000 < sample.n_rows < 16_000
     assert sample.weights().sum() == pytest.approx(weights.sum(), rel=0.05)
     assert sample.inertia(X[:5]) == pytest.approx(rows.inertia(X[:5]), rel=0.05)
+
+
+@pytest.mark.parametrize("effort", ["auto", "plain"])
+def test_far_customers_get_their_cluster_among_many_groups_too(effort):
+    X, _ = oracle.blobs(np.mgrid[:6, :5].reshape(2, -1).T * 1000, 30_000, 1)
+    X[:5] = 500
+    for seed in range(3):
+        labels = KMeans(31, effort=effort, random_state=seed).fit(X).labels_
+        assert np.count_nonzero(labels == labels[0]) == 5
+
+
+def test_a_rare_group_is_sampled_whether_or_not_the_pilot_meets_it():
+    X = np.random.default_rng(0).normal(size=(100_000, 2))
+    X[:40] += 1000
+    rows = MemoryRows(X, n_clusters=2)
+    for seed in range(20):
+        sample = sample_if_larger(rows, 2000, 2, np.random.default_rng(seed))
+        assert np.count_nonzero(sample.points(np.arange(sample.n_rows))[:, 0] > 500) >= 20

@@ -196,3 +196,56 @@ keenmeans.KMeans(1, device="cuda").fit([[0.0]])
     )
     assert done.stderr.count("Traceback") == 1
     assert done.stderr.splitlines()[-1].startswith("RuntimeError: device='cuda'")
+
+
+@both
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
+@pytest.mark.parametrize("each", [50, 10_000])
+def test_a_huge_constant_column_changes_nothing(Estimator, form, each):
+    table, _ = oracle.blobs([[0, 0], [3, 0], [0, 3]], each, 1)
+    weights = np.random.default_rng(0).random(len(table))
+    plain, stamped = (
+        Estimator(3, random_state=0).fit(
+            form(np.c_[np.full(len(table), value), table]), sample_weight=weights
+        )
+        for value in (0, 1_700_000_000_123_456_789)
+    )
+    np.testing.assert_array_equal(stamped.labels_, plain.labels_)
+
+
+def test_a_huge_constant_column_does_not_blind_wide_sparse_batches():
+    table = scipy.sparse.hstack(
+        [np.full((len(X), 1), 1.7e18), X, scipy.sparse.csr_array((len(X), 5000))]
+    )
+    assert oracle.same_partition(MiniBatchKMeans(3, random_state=0).fit(table).labels_, GROUPS)
+
+
+def test_mostly_tiny_values_do_not_make_the_others_overflow():
+    model = KMeans(3, random_state=0).fit([[1e-200], [1e-200], [1e-200], [1.0], [2.0]])
+    assert sorted(model.cluster_centers_.ravel()) == [1e-200, 1, 2]
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_extreme_rows_among_many_zeros_are_told_apart(scale):
+    table = np.zeros((10_000, 2))
+    table[1:151] = X * scale
+    assert oracle.same_partition(KMeans(4, random_state=0).fit(table).labels_[1:151], GROUPS)
+
+
+@pytest.mark.parametrize("integer", [np.int8, np.uint8, np.int16])
+def test_narrow_numpy_integers_are_parameters_like_any_other(integer):
+    for model in (
+        KMeans(integer(3), max_iter=integer(127)),
+        MiniBatchKMeans(integer(3), batch_size=integer(100)),
+    ):
+        assert oracle.same_partition(model.set_params(random_state=0).fit(X).labels_, GROUPS)
+    centres, positions = kmeans_plusplus(X.astype(int), integer(3))
+    np.testing.assert_array_equal(centres, X.astype(int)[positions], strict=True)
+
+
+@both
+def test_a_failed_fit_leaves_the_earlier_one_in_place(Estimator):
+    model = Estimator(3, random_state=0).fit(X)
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(np.full((9, 4), np.nan))
+    np.testing.assert_array_equal(model.predict(X), model.labels_)

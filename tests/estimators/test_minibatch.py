@@ -65,3 +65,9 @@ def test_partial_fit_goes_on_from_a_fit_even_with_one_row():
     model.partial_fit([[-20, -20]])
     assert model.n_steps_ == steps + 1
     assert 0 < np.abs(model.cluster_centers_ - before).max() < 0.02
+
+
+def test_partial_fit_goes_on_from_centres_pruned_by_hand():
+    model = MiniBatchKMeans(4, random_state=0).fit(X)
+    model.cluster_centers_ = kept = model.cluster_centers_[:2]
+    np.testing.assert_allclose(model.partial_fit(X).cluster_centers_, oracle.means(X, kept))

@@ -147,6 +147,18 @@ def test_a_value_that_cannot_be_measured_is_refused(bad):
             call(X)
 
 
+@pytest.mark.parametrize(("last", "weight"), [(1e130, 1), (99, 1e-150)])
+def test_small_values_and_weights_count_beside_far_larger_ones(last, weight):
+    X, weights = [[0], [1], [10], [11], [last]], [1, 1, weight, weight, 1]
+    model = KMeans(3, init=[[0], [10], [last]], device="cuda").fit(X, sample_weight=weights)
+    assert model.cluster_centers_.ravel().tolist() == [0.5, 10.5, last]
+
+
+def test_a_complex_tensor_is_refused(torch, device):
+    with pytest.raises(ValueError, match="Complex"):
+        KMeans(1, device="cuda").fit(torch.ones((3, 2), dtype=torch.complex128, device=device))
+
+
 def test_sparse_rows_are_refused_and_not_quietly_fitted_on_the_cpu():
     with pytest.raises(ValueError, match="dense rows only"):
         KMeans(2, device="cuda").fit(scipy.sparse.eye_array(5))

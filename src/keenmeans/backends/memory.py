@@ -13,14 +13,16 @@ from keenmeans.backends.threads import map_on_threads
 from keenmeans.core.seam import Result, Rows, Shard, Step, round_work
 
 _WORK_OF_ONE_SHARD = 2.5e6  # multiplications that outweigh handing a shard to a thread
-_MOST_ROWS = 2**22  # in one shard, so that Ctrl-C never waits long for a kernel
+_LEAST_ROWS, _MOST_ROWS = 1024, 2**22  # in one shard; Ctrl-C waits for its kernel
+_SPARE_CENTRE_VALUES = 2**25  # in all shards, at 24 bytes each, however small the table
 _SHARD_ALIGNMENT = 64  # a whole number of tiles on every CPU
 
 
 def rows_per_shard(n_rows: int, n_columns: int, n_clusters: int, most: float = 256) -> int:
     """Shards grow in size and in number together: each costs a call and k x d sums a round."""
     work = round_work(n_rows, n_columns, n_clusters)
-    count = min(math.sqrt(work / _WORK_OF_ONE_SHARD), n_rows / (16 * n_clusters), most)
+    affordable = max(n_rows / (16 * n_clusters), _SPARE_CENTRE_VALUES / (n_clusters * n_columns))
+    count = min(math.sqrt(work / _WORK_OF_ONE_SHARD), n_rows / _LEAST_ROWS, affordable, most)
     size = min(-(-n_rows // 2 ** int(math.log2(max(count, 1)))), _MOST_ROWS)
     return size + -size % _SHARD_ALIGNMENT
 

@@ -95,7 +95,7 @@ class SparseRows(MemoryRows):
             self.values.sum_duplicates()
         stored = max(self.values.nnz, 1)
         most = max(stored / (_VALUES_PER_COLUMN * self.n_columns), 2)
-        size = rows_per_shard(self.n_rows, stored // self.n_rows, n_clusters, most)
+        size = rows_per_shard(self.n_rows, stored // self.n_rows + 1, n_clusters, most)
         spans = [slice(start, start + size) for start in range(0, self.n_rows, size)]
         return [SparseShard(self.values, None if weights is None else weights[s], s) for s in spans]
 

@@ -9,6 +9,7 @@ from keenmeans.kernels.sparse import new_workspace, transpose
 from keenmeans.kernels.sparse_batches import absorb
 
 _WIDE = 4096  # columns from which passes over the centres outweigh a batch
+_MOST_OFFSET = 1000
 
 
 class SparseMeans(RunningMeans):
@@ -22,8 +23,11 @@ class SparseMeans(RunningMeans):
         self._totals, self._norms = work.columns, work.norms
 
     @staticmethod
-    def suits(rows: Rows) -> bool:
-        return isinstance(rows, SparseRows) and rows.n_columns >= _WIDE
+    def suits(rows: Rows, centres: np.ndarray) -> bool:
+        if not isinstance(rows, SparseRows) or rows.n_columns < _WIDE:
+            return False
+        # Dot products cannot tell apart centres that lie close together and far from zero.
+        return np.square(centres).sum() < _MOST_OFFSET**2 * np.square(centres - centres[0]).sum()
 
     def _divisors(self) -> np.ndarray:
         return np.where(self.masses > 0, self.masses, 1)

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -54,7 +55,10 @@ def map_on_threads(
         finally:
             queue.clear()  # after an error or Ctrl-C, the others stop at their next item
 
-    helpers = [_pool().submit(work) for _ in range(min(n_jobs, len(items)) - 1)]
+    helpers = []
+    with suppress(RuntimeError):  # no new threads, as after the main one has ended: work alone
+        for _ in range(min(n_jobs, len(items)) - 1):
+            helpers.append(_pool().submit(work))
     try:
         work()
     finally:

@@ -5,11 +5,9 @@ from typing import Literal
 import numpy as np
 
 from keenmeans.core.seam import Rows, Shard, weights_of
+from keenmeans.core.seeding import distinct
 
 EmptyClusters = Literal["reseed", "drop"]
-
-# The mean of identical rows can be a last bit away from them. Such a row is on its centre.
-_MEAN_ROUNDING = 2.0**-51
 
 
 def repair(
@@ -28,19 +26,15 @@ def repair(
 
 def _worst_served(rows: Rows, centres: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` distinct rows that have weight and lie farthest from their centres."""
-    noise = np.square(centres * _MEAN_ROUNDING).sum(axis=1)
 
     def farthest(shard: Shard) -> tuple[np.ndarray, np.ndarray]:
         errors = shard.errors(centres)
-        is_off = (errors > noise[shard.labels(centres)]) & (weights_of(shard) > 0)
-        positions = np.flatnonzero(is_off)
+        positions = np.flatnonzero((errors > 0) & (weights_of(shard) > 0))
         positions = positions[_largest(errors[positions], count)]
         return shard.start + positions, errors[positions]
 
     positions, errors = map(np.concatenate, zip(*rows.map(farthest), strict=True))
-    points = rows.points(positions[_largest(errors, count)])
-    firsts = {point.tobytes(): point for point in points}
-    return np.array(list(firsts.values()))
+    return distinct(rows.points(positions[_largest(errors, count)]))
 
 
 def _largest(values: np.ndarray, count: int) -> np.ndarray:

@@ -35,10 +35,11 @@ EFFORTS = {
 
 _GLIMPSE = 6  # rounds after which a hopeless swap is given up
 _LAST_REFINEMENT = 30  # rounds
-_REACH = 1.5
+_REACH = 1.5  # over the root of the number of columns: see `_Survey`
 _CANDIDATES = 3  # places tried for each centre that moves
 _SURVEY_COST, _PASS_COST = 4, 2  # in rounds: of all distances in float64, and of Hartigan's moves
 _RIVALS, _RIVAL_GAP = 4, 0.005  # a larger sample may yet prefer a solution this close to the best
+_REMEMBERED = 16  # of the best descents, among which to find the rivals
 _LATE_ROUND_COST = 0.3  # bounds skip most rows once a descent has slowed
 _NEGLIGIBLE_GAIN = 1e-5  # a round that lowers the inertia by less than this share ends a descent
 
@@ -155,7 +156,7 @@ def search(
             gap = trial.inertia / best.inertia - 1
             if refines_each and gap < effort.near and abs(gap) > SAME_TOTAL:
                 trial = refine(trial)
-            found.append(trial)
+            found = sorted([*found, trial], key=lambda each: each.inertia)[:_REMEMBERED]
         if trial.inertia < best.inertia * (1 - SAME_TOTAL):
             best, survey = trial, None
         else:
@@ -168,7 +169,7 @@ def search(
 
 def _best_and_rivals(best: Candidate, found: list[Candidate]) -> list[np.ndarray]:
     kept = [best]
-    for candidate in sorted(found, key=lambda candidate: candidate.inertia):
+    for candidate in found:
         # Solutions whose inertias all but agree are one solution with a few rows placed otherwise.
         is_distinct = candidate.inertia > kept[-1].inertia * (1 + _RIVAL_GAP / 50)
         if is_distinct and candidate.inertia < best.inertia * (1 + _RIVAL_GAP):

@@ -41,6 +41,11 @@ def draw(odds: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     return cumulative.searchsorted((1 - uniforms) * cumulative[-1])
 
 
+def distinct(points: np.ndarray) -> np.ndarray:
+    """The first of each set of equal points, in their order."""
+    return np.array(list({point.tobytes(): point for point in points}.values()))
+
+
 def first_of_least(totals: np.ndarray) -> int:
     values = totals.tolist()
     limit = min(values) * (1 + SAME_TOTAL)

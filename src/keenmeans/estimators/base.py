@@ -1,7 +1,9 @@
 """What `KMeans` and `MiniBatchKMeans` share: checks, starts, and the use of fitted centres."""
 
 import warnings
-from typing import Any, Self
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from sklearn.base import (
@@ -18,6 +20,23 @@ from keenmeans.core.fit import Start
 from keenmeans.core.seam import span_of
 from keenmeans.estimators.inputs import ARRAY_CHECKS, Data, to_host
 from keenmeans.estimators.parameters import check_parameters
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def unchanged_on_error(fit: Method) -> Method:
+    """A fit that fails part of the way leaves the estimator as it was."""
+
+    @wraps(fit)
+    def guarded(self: Any, *args: Any, **options: Any) -> Any:
+        before = dict(vars(self))
+        try:
+            return fit(self, *args, **options)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return cast(Method, guarded)
 
 
 class BaseKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -41,7 +60,7 @@ class BaseKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
             validate_data(self, X, reset=reset, skip_check_array=True)
         else:
             X = validate_data(self, X, reset=reset, **ARRAY_CHECKS)
-        k = self.n_clusters if centres is None else len(centres)
+        k = int(self.n_clusters) if centres is None else len(centres)
         if reset and X.shape[0] < k:
             raise ValueError(f"n_samples={X.shape[0]} should be >= n_clusters={k}.")
         return Data(
@@ -80,7 +99,7 @@ class BaseKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
                 "Explicit initial center position passed: performing only one init in "
                 f"{type(self).__name__} instead of n_init={self._n_init}.",
                 RuntimeWarning,
-                stacklevel=3,
+                stacklevel=4,
             )
             self._n_init = 1
         return self._given(self.init, data)

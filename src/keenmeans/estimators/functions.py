@@ -49,8 +49,8 @@ def kmeans_plusplus(
         "n_local_trials": n_local_trials,
     }
     check_parameters("kmeans_plusplus", options)
-    X = check_array(X, **ARRAY_CHECKS)
-    n = X.shape[0]
+    X = check_array(X, accept_sparse="csr", ensure_all_finite=False)
+    n, n_clusters = X.shape[0], int(n_clusters)
     if n < n_clusters:
         raise ValueError(f"n_samples={n} should be >= n_clusters={n_clusters}.")
     if x_squared_norms is not None and len(x_squared_norms) != n:
@@ -58,7 +58,7 @@ def kmeans_plusplus(
             f"The length of x_squared_norms {len(x_squared_norms)} should be equal to the length "
             f"of n_samples {n}."
         )
-    rows = Data(X, sample_weight, n_clusters=n_clusters).rows
+    rows = Data(check_array(X, **ARRAY_CHECKS), sample_weight, n_clusters=n_clusters).rows
     rows.moments()  # refuses NaN, which a row of no weight could hide from the seeding
     rng = generator_from(check_random_state(random_state))
     positions = greedy_plus_plus(rows, n_clusters, rng, n_local_trials)

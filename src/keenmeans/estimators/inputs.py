@@ -36,13 +36,14 @@ def scale_for(magnitude: float) -> float:
     return math.ldexp(1, min(-exponent, 1000)) if abs(exponent) > _ORDINARY_EXPONENT else 1.0
 
 
-def typical_magnitude(values: Any) -> float:
-    """Of the middle one of a few rows, so that one outlier does not set the scale for the rest."""
+def scale_for_values(values: Any) -> float:
+    """1 if any of a few rows is of an ordinary size, which spares most tables a pass."""
     if scipy.sparse.issparse(values):
         values = values.data[:, None]
     few = np.abs(to_host(values[:: max(len(values) // 16, 1)])).max(axis=1).tolist()
-    few = sorted(magnitude for magnitude in few if magnitude > 0)
-    return few[(len(few) - 1) // 2] if few else 1.0
+    if not few or any(magnitude > 0 and scale_for(magnitude) == 1 for magnitude in few):
+        return 1.0
+    return scale_for(max(float(values.max()), -float(values.min())))
 
 
 def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
@@ -83,8 +84,8 @@ class Data:
         device: str = "cpu",
     ) -> None:
         self.X, self.scale, self.weight_scale = X, 1.0, 1.0
-        if X.dtype.itemsize == 8:
-            self.scale = scale_for(typical_magnitude(X if centres is None else centres))
+        if X.dtype.itemsize == 8:  # float64 has room for the squares of any narrower type
+            self.scale = scale_for_values(X if centres is None else centres)
         if self.scale != 1:
             with np.errstate(over="ignore"):
                 X = X * self.scale

@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from keenmeans.core.empty_clusters import EmptyClusters
 from keenmeans.core.fit import Plan, fit
 from keenmeans.core.lloyd import Round
-from keenmeans.estimators.base import BaseKMeans
+from keenmeans.estimators.base import BaseKMeans, unchanged_on_error
 from keenmeans.estimators.inputs import Data
 from keenmeans.estimators.parameters import generator_from
 
@@ -37,7 +37,7 @@ class KMeans(BaseKMeans):
         Accepted, and without effect: X is never written to, and bounds are always used.
     effort : "auto", "plain" or "thorough"
         "plain" seeds and runs Lloyd's loop. "auto" also searches by swaps within a budget of work.
-        "thorough" searches about forty times as long.
+        "thorough" has forty times that budget.
     empty_clusters : "reseed" or "drop"
         Move a centre with no rows to the worst-served row, or return fewer centres.
     n_jobs : int or None
@@ -91,6 +91,7 @@ class KMeans(BaseKMeans):
         self.n_jobs = n_jobs
         self.device = device
 
+    @unchanged_on_error
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster X, of shape (n_samples, n_features): dense, sparse, a data frame or a tensor."""
         data, k = self._open(X, sample_weight), int(self.n_clusters)
@@ -98,7 +99,7 @@ class KMeans(BaseKMeans):
             message = (
                 "algorithm='elkan' doesn't make sense for a single cluster. Using 'lloyd' instead."
             )
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
         random_state = check_random_state(self.random_state)
         start = self._start(data, random_state, random_restarts=10)
         plan = Plan(
@@ -121,7 +122,7 @@ class KMeans(BaseKMeans):
                 f"Number of distinct clusters ({np.count_nonzero(solution.sizes)}) found smaller "
                 f"than n_clusters ({k}). Possibly due to duplicate points in X.",
                 ConvergenceWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
         return self
 

@@ -10,7 +10,7 @@ from keenmeans.backends.sparse_means import SparseMeans
 from keenmeans.core.fit import Plan
 from keenmeans.core.minibatch import RunningMeans, Schedule, run_batches, start_means
 from keenmeans.core.sampling import Drawer
-from keenmeans.estimators.base import BaseKMeans
+from keenmeans.estimators.base import BaseKMeans, unchanged_on_error
 from keenmeans.estimators.inputs import Data
 from keenmeans.estimators.parameters import generator_from
 
@@ -87,6 +87,7 @@ class MiniBatchKMeans(BaseKMeans):
         self.effort = effort
         self.n_jobs = n_jobs
 
+    @unchanged_on_error
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster X, of shape (n_samples, n_features), from batches drawn by weight."""
         data = self._open(X, sample_weight)
@@ -94,7 +95,7 @@ class MiniBatchKMeans(BaseKMeans):
         if not self.compute_labels:
             data.rows.moments()  # else nothing would meet every value, and refuse NaN
         means, size = self._begin(data, drawer), min(int(self.batch_size), n)
-        if self.tol == 0 and SparseMeans.suits(data.rows):
+        if self.tol == 0 and SparseMeans.suits(data.rows, means.centres()):
             means = SparseMeans(means)
         steps = int(self.max_iter) * n // size
 
@@ -119,11 +120,12 @@ class MiniBatchKMeans(BaseKMeans):
         self._keep(data, means, data.rows.dtype)._masses *= drawer.weight / n
         return self
 
+    @unchanged_on_error
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Take in all of X as one batch. The first needs at least `n_clusters` rows."""
         if self.__sklearn_is_fitted__():
             data, centres = self._open_fitted(X, sample_weight)
-            if not hasattr(self, "_masses"):  # the caller set the centres
+            if len(getattr(self, "_masses", ())) != len(centres):  # the caller set the centres
                 self._masses, self._unchecked_rows = np.zeros(len(centres)), 0
                 self._rng = generator_from(check_random_state(self.random_state))
             masses, dtype = self._masses * data.weight_scale, self.cluster_centers_.dtype
@@ -137,13 +139,13 @@ class MiniBatchKMeans(BaseKMeans):
 
     def _begin(self, data: Data, drawer: Drawer) -> RunningMeans:
         n, k = data.rows.n_rows, int(self.n_clusters)
-        size = self.init_size or 3 * min(self.batch_size, n)
+        size = int(self.init_size or 3 * min(int(self.batch_size), n))
         if self.init_size and size < k:
             warnings.warn(
                 f"init_size={size} should be larger than n_clusters={k}. "
                 "Setting it to min(3*n_clusters, n_samples)",
                 RuntimeWarning,
-                stacklevel=3,
+                stacklevel=4,
             )
         self._init_size = int(min(size if size >= k else 3 * k, n))
         random_state = check_random_state(self.random_state)

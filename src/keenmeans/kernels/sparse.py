@@ -11,7 +11,7 @@ import numpy as np
 
 from keenmeans.kernels.compiler import helper, kernel
 from keenmeans.kernels.ledger import LONGEST_LIFE, NOT_FINITE, ROUND_DOWN, TINY, Ledger, choose_rows
-from keenmeans.kernels.sums import add_value, count_move
+from keenmeans.kernels.sums import add_value, count_move, two_product
 from keenmeans.kernels.table import CHUNK, SPARE_ROWS, aligned_zeros, weight_of
 from keenmeans.kernels.vectors import Lanes, load_like, multiply_add, prefetch, splat, store
 
@@ -158,8 +158,9 @@ def _nearest(table: SparseTable, row: int, centres: _Centres) -> tuple[int, floa
 @helper
 def _add_row(table: SparseTable, row: int, weight: float, sums: np.ndarray, cluster: int) -> None:
     for at in range(table.starts[row], table.starts[row + 1]):
-        add_value(sums, cluster, table.columns[at], table.values[at] * weight)
-    add_value(sums, cluster, sums.shape[2] - 1, weight)
+        value, rest = two_product(np.float64(table.values[at]), weight)
+        add_value(sums, cluster, table.columns[at], value, rest)
+    add_value(sums, cluster, sums.shape[2] - 1, weight, 0.0)
 
 
 @helper
@@ -179,7 +180,7 @@ def _visit(
             _add_row(table, row, weight, ledger.sums, new)
             if old >= 0:
                 _add_row(table, row, -weight, ledger.sums, old)
-            moved += count_move(ledger.sizes, old, new)
+            moved += count_move(ledger.sums, ledger.sizes, old, new)
     return moved
 
 
@@ -230,11 +231,17 @@ def fill_moments(table: SparseTable, mean: np.ndarray) -> tuple[float, float]:
         for at in range(table.starts[row], table.starts[row + 1]):
             mean[table.columns[at]] += table.values[at] * weight_of(table, row)
             stored_weights[table.columns[at]] += weight_of(table, row)
-    scatter = 0.0
+    scatter, offsets = 0.0, np.empty(len(mean), np.float64)
     for j in range(len(mean)):
         mean[j] /= weight if weight > 0 else 1.0
-        scatter += (weight - stored_weights[j]) * mean[j] ** 2
+        offsets[j] = -(weight - stored_weights[j]) * mean[j]
+        scatter -= offsets[j] * mean[j]
     for row in range(len(table.starts) - 1):
         for at in range(table.starts[row], table.starts[row + 1]):
-            scatter += (table.values[at] - mean[table.columns[at]]) ** 2 * weight_of(table, row)
+            offset = table.values[at] - mean[table.columns[at]]
+            offsets[table.columns[at]] += offset * weight_of(table, row)
+            scatter += offset**2 * weight_of(table, row)
+    for j in range(len(mean) if weight > 0 else 0):  # take out what rounding the mean put in
+        mean[j] += offsets[j] / weight
+        scatter -= offsets[j] ** 2 / weight
     return weight, scatter

@@ -11,7 +11,7 @@ import numpy as np
 
 from keenmeans.kernels.compiler import helper, kernel, shared
 from keenmeans.kernels.table import CHUNK, Table, aligned_zeros, load_chunk, weight_of
-from keenmeans.kernels.vectors import Lanes, load, store
+from keenmeans.kernels.vectors import Lanes, load, splat, store
 
 
 def empty_sums(n_clusters: int, n_columns: int) -> np.ndarray:
@@ -27,18 +27,32 @@ def two_sum(a: Any, b: Any) -> tuple[Any, Any]:
 
 
 @helper
-def add_value(sums: np.ndarray, cluster: int, column: int, value: float) -> None:
-    sums[cluster, 0, column], lost = two_sum(sums[cluster, 0, column], value)
-    sums[cluster, 1, column] += lost
+def _halves(a: Any) -> tuple[Any, Any]:
+    spread = a * (2.0**27 + 1)
+    high = spread - (spread - a)
+    return high, a - high
 
 
 @helper
-def _add_chunk(sums: np.ndarray, cluster: int, column: int, values: Lanes) -> None:
+def two_product(a: Any, b: float) -> tuple[Any, Any]:
+    """`a * b` rounded, and exactly what the rounding lost (Dekker)."""
+    rounded, (a_high, a_low), (b_high, b_low) = a * b, _halves(a), _halves(b)
+    return rounded, a_high * b_high - rounded + a_high * b_low + a_low * b_high + a_low * b_low
+
+
+@helper
+def add_value(sums: np.ndarray, cluster: int, column: int, value: float, rest: float) -> None:
+    sums[cluster, 0, column], lost = two_sum(sums[cluster, 0, column], value)
+    sums[cluster, 1, column] += lost + rest
+
+
+@helper
+def _add_chunk(sums: np.ndarray, cluster: int, column: int, values: Lanes, rest: Any) -> None:
     width = sums.shape[2]
     at = cluster * 2 * width + column
     rounded, lost = two_sum(load(sums, at, CHUNK), values)
     store(sums, at, rounded)
-    store(sums, at + width, load(sums, at + width, CHUNK) + lost)
+    store(sums, at + width, load(sums, at + width, CHUNK) + (lost + rest))
 
 
 @helper
@@ -50,18 +64,23 @@ def move_row(
     if weight == 0:
         return 0
     for j in range(0, sums.shape[2], CHUNK):
-        values = load_chunk(table, row, j, 1.0) * weight
-        _add_chunk(sums, new, j, values)
+        values, rest = load_chunk(table, row, j, 1.0), splat(0.0, CHUNK)
+        if weight != 1:
+            values, rest = two_product(values, weight)
+        _add_chunk(sums, new, j, values, rest)
         if old >= 0:
-            _add_chunk(sums, old, j, values * -1.0)
-    return count_move(sizes, old, new)
+            _add_chunk(sums, old, j, values * -1.0, rest * -1.0)
+    return count_move(sums, sizes, old, new)
 
 
 @helper
-def count_move(sizes: np.ndarray, old: int, new: int) -> int:
+def count_move(sums: np.ndarray, sizes: np.ndarray, old: int, new: int) -> int:
     sizes[np.uintp(new)] += 1
     if old >= 0:
         sizes[np.uintp(old)] -= 1
+        if sizes[np.uintp(old)] == 0:  # so that no residue is left for the next rows
+            for j in range(sums.shape[2]):
+                sums[old, 0, j] = sums[old, 1, j] = 0
     return 1
 
 
@@ -69,8 +88,7 @@ def count_move(sizes: np.ndarray, old: int, new: int) -> int:
 def add_sums(sums: np.ndarray, more: np.ndarray) -> None:
     for cluster in range(len(sums)):
         for j in range(sums.shape[2]):
-            add_value(sums, cluster, j, more[cluster, 0, j])
-            sums[cluster, 1, j] += more[cluster, 1, j]
+            add_value(sums, cluster, j, more[cluster, 0, j], more[cluster, 1, j])
 
 
 @helper
@@ -80,7 +98,13 @@ def weight_in(sums: np.ndarray, cluster: int) -> float:
 
 @helper
 def mean_of(sums: np.ndarray, cluster: int, column: int) -> float:
-    return (sums[cluster, 0, column] + sums[cluster, 1, column]) / weight_in(sums, cluster)
+    """Rounded once, so that equal values have that very mean. In a constant column of 1e18, a
+    last bit would outweigh every other column."""
+    total, total_rest = two_sum(sums[cluster, 0, column], sums[cluster, 1, column])
+    weight, weight_rest = two_sum(sums[cluster, 0, -1], sums[cluster, 1, -1])
+    guess = total * (1 / weight)
+    product, lost = two_product(guess, weight)
+    return guess + (total - product - lost + total_rest - guess * weight_rest) * (1 / weight)
 
 
 @shared

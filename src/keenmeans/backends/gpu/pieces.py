@@ -106,7 +106,7 @@ class Pieces:
     def survey(self) -> Extent:
         n, d = self.values.shape
         few = self.take(np.linspace(0, n - 1, min(n, 255), dtype=np.int64))
-        origin, blocks = few.double().median(dim=0).values.contiguous(), row_blocks(d)
+        origin, blocks = few.double().sort(dim=0).values[len(few) // 2].contiguous(), row_blocks(d)
         found = []
         for piece in self:
             extremes = origin.new_empty((triton.cdiv(piece.n_rows, blocks["ROWS"]), 3))

@@ -22,6 +22,11 @@ def find_device(name: str) -> torch.device:
             f"device={name!r} was asked for, but PyTorch {torch.__version__} finds no such GPU. "
             "Check the driver and that this is a CUDA build of PyTorch, or use device='cpu'."
         )
+    if torch.cuda.get_device_capability(device) < (8, 0):
+        raise RuntimeError(
+            f"device={name!r} needs compute capability 8.0 (Ampere) or later, which the "
+            f"{torch.cuda.get_device_name(device)} lacks. Use device='cpu'."
+        )
     return device
 
 
@@ -34,6 +39,10 @@ class GpuRows(Rows):
             self.dtype = values.dtype
         else:
             values = torch.as_tensor(values).detach()
+            if values.is_complex():
+                raise ValueError("Complex data not supported.")
+            if self._device.index not in (None, values.device.index):
+                raise ValueError(f"device={device!r}, but the tensor is on {values.device}.")
             values = values if values.is_floating_point() else values.double()
             self._device = values.device
             self.dtype = np.dtype(np.float64 if values.dtype == torch.float64 else np.float32)

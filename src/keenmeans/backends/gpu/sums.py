@@ -11,7 +11,7 @@ from keenmeans.backends.gpu.shapes import move_blocks
 from keenmeans.core.seam import NotFiniteError, Step
 from keenmeans.kernels.gpu import sums
 
-_MOST_LIMBS = 8  # over 200 bits below the largest value; anything smaller is rounded off
+_MOST_BITS = 1000  # below the largest value: as far as a float64 can be scaled
 _SPREAD_OVER = 2**15  # totals, so that atomics seldom meet at one address
 
 
@@ -38,14 +38,14 @@ class GpuSums:
         precision = 1 - round(math.log2(torch.finfo(dtype).eps))
         if weights is not None:
             heaviest = weights.max().item()
-            lightest, precision = weights.where(weights > 0, heaviest).min().item(), 53
+            lightest, precision = weights.where(weights > 0, heaviest).min().item(), precision + 53
         bits = min(62 - n.bit_length(), 50)
         top, weight_top = (math.frexp(value)[1] for value in (extent.largest * heaviest, heaviest))
         span = top - math.frexp(extent.smallest * lightest)[1] + precision
         span = max(span, weight_top - math.frexp(lightest)[1] + precision)
         width = d + 2 + -(d + 2) % 4
         copies = min(triton.next_power_of_2(max(_SPREAD_OVER // (k * width), 1)), 64)
-        limbs = min(-(-span // bits), _MOST_LIMBS)
+        limbs = -(-min(span, _MOST_BITS) // bits)
         self._format = {"D": d, "WIDTH": width, "COPIES": copies, "LIMBS": limbs, "BITS": bits}
         self._blocks, self._weights = move_blocks(d), weights
         units = [math.ldexp(1, min(bits - exponent, 1000)) for exponent in (top, weight_top)]

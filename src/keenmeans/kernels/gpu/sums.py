@@ -17,6 +17,21 @@ _ROUNDER, _ROUNDER_BITS = constexpr(1.5 * 2.0**52), constexpr(0x4338000000000000
 
 
 @triton.jit
+def _halves(a: tensor) -> tensor:
+    spread = a * 2.0**27 + a
+    high = spread - (spread - a)
+    return high, a - high
+
+
+@triton.jit
+def _two_product(a: tensor, b: tensor) -> tensor:
+    """As `kernels.sums.two_product`, which Triton cannot call."""
+    a_high, a_low = _halves(a)
+    b_high, b_low = _halves(b)
+    return a * b, a_high * b_high - a * b + a_high * b_low + a_low * b_high + a_low * b_low
+
+
+@triton.jit
 def move_rows(
     cells: tensor, row_step: tensor, column_step: tensor, weights: tensor, labels: tensor,
     moves: tensor, counters: tensor, units: tensor, sums: tensor, k: tensor,
@@ -34,22 +49,23 @@ def move_rows(
             tl.load(moves + 2 * places + 1, present, 0),
         )
         joins = sums + tl.load(labels + rows).to(tl.int64) * WIDTH
-        leaves = sums + old.to(tl.int64) * WIDTH
+        leaves, has_left = sums + old.to(tl.int64) * WIDTH, (old >= 0)[:, None]
         weight = present.to(tl.float64) if weights is None else tl.load(weights + rows, present, 0)
         for column in range(0, D, COLUMNS):
             columns = column + tl.arange(0, COLUMNS)
             mask = present[:, None] & (columns < D)[None, :]
-            x = load_cells(cells, row_step, column_step, rows, columns, mask) * weight[:, None]
-            _add_digits(
-                joins[:, None] + columns[None, :], leaves[:, None] + columns[None, :],
-                (old >= 0)[:, None], x * tl.load(units), limb_size, LIMBS, BITS,
-            )  # fmt: skip
+            x = load_cells(cells, row_step, column_step, rows, columns, mask) * tl.load(units)
+            places_in, places_out = joins[:, None] + columns, leaves[:, None] + columns
+            if weights is not None:
+                x, rest = _two_product(x, weight[:, None])
+                _add_digits(places_in, places_out, has_left, rest, limb_size, LIMBS, BITS)
+            _add_digits(places_in, places_out, has_left, x, limb_size, LIMBS, BITS)
         pair = tl.arange(0, 2)[None, :]
         tail = tl.where(pair == 0, (weight * tl.load(units + 1))[:, None], (weight > 0)[:, None])
+        at = D + pair
         _add_digits(
-            joins[:, None] + D + pair, leaves[:, None] + D + pair,
-            (old >= 0)[:, None], tail, limb_size, LIMBS, BITS,
-        )  # fmt: skip
+            joins[:, None] + at, leaves[:, None] + at, has_left, tail, limb_size, LIMBS, BITS
+        )
 
 
 @triton.jit
@@ -70,7 +86,8 @@ def _add_digits(
 def _total(
     at: tensor, limb_size: tensor, COPIES: constexpr, LIMBS: constexpr, BITS: tl.constexpr
 ) -> tensor:
-    """Totals rounded to float64. They are added in halves, which convert exactly."""
+    joins: tensor, leaves: tensor, has_left: tensor, values: tensor, limb_size: tensor,
+    LIMBS: constexpr, BITS: constexpr,
     at = at[None, :] + tl.arange(0, COPIES)[:, None] * LIMBS * limb_size
     total = tl.zeros((at.shape[1],), tl.float64)
     lost, place = total, total + 1
@@ -84,7 +101,7 @@ def _total(
             lost += (total - (rounded - from_part)) + (part - from_part)
             total = rounded
         place *= 2.0**-BITS
-    return total + lost
+    return total + lost, lost - ((total + lost) - total)
 
 
 @triton.jit
@@ -97,16 +114,22 @@ def move_centres(
     cluster, k = tl.program_id(0).to(tl.int64), tl.num_programs(0).to(tl.int64)
     sums += cluster * WIDTH
     pair = tl.arange(0, 2)
-    tail = _total(sums + D + pair, k * WIDTH, COPIES, LIMBS, BITS)
-    weight = tl.sum(tl.where(pair == 0, tail, 0)) / tl.load(units + 1)
+    tail, tail_rest = _total(sums + D + pair, k * WIDTH, COPIES, LIMBS, BITS)
+    weight = tl.sum(tl.where(pair == 0, tail, 0))
+    weight_rest = tl.sum(tl.where(pair == 0, tail_rest, 0))
     size = tl.sum(tl.where(pair == 1, tail, 0))
     shift = tl.zeros((COLUMNS,), tl.float64)
     for column in range(0, D, COLUMNS):
         columns = column + tl.arange(0, COLUMNS)
-        total = _total(sums + tl.minimum(columns, D), k * WIDTH, COPIES, LIMBS, BITS)
+        total, rest = _total(sums + tl.minimum(columns, D), k * WIDTH, COPIES, LIMBS, BITS)
         centre = tl.load(centres + cluster * D + columns, columns < D, 0)
-        mean = total / tl.load(units) / tl.where(size > 0, weight, 1)
-        mean = tl.where(tl.where(columns < D, size, 0) > 0, mean, centre)
+        # Rounded once, as in `kernels.sums.mean_of`.
+        divisor = tl.where(weight > 0, weight, 1)
+        guess = total / divisor
+        product, lost = _two_product(guess, divisor)
+        mean = guess + (total - product - lost + rest - guess * weight_rest) / divisor
+        mean = mean / tl.load(units) * tl.load(units + 1)
+        mean = tl.where(tl.where(columns < D, weight, 0) > 0, mean, centre)
         tl.store(means + cluster * D + columns, mean, columns < D)
         shift += (mean - centre) * (mean - centre)
     tl.store(report + cluster, tl.sum(shift))
