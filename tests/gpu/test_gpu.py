@@ -79,7 +79,7 @@ def test_sampling_seeding_and_search_run_on_the_device(monkeypatch):
     monkeypatch.setattr("keenmeans.backends.small._MOST_WORK", 0)
     monkeypatch.setattr("keenmeans.core.sampling._PILOT_ROWS", 30)
     for name in ("_LEAST_SAMPLE", "_USUAL_SAMPLE", "_ROWS_PER_CLUSTER"):
-        monkeypatch.setattr(f"keenmeans.core.fit.{name}", 30)
+        monkeypatch.setattr(f"keenmeans.core.start.{name}", 30)
     X, _ = oracle.blobs(np.eye(3) * 9, 80, 1)
     assert_same_fit(*(KMeans(3, random_state=0, device=name).fit(X) for name in ("cuda", "cpu")))
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenmeans.core.fit import Plan, absolute_tolerance, find_start
+from keenmeans.core.plan import Plan, absolute_tolerance
 from keenmeans.core.sampling import Drawer
 from keenmeans.core.seam import Rows, round_work
 from keenmeans.core.seeding import random_rows
+from keenmeans.core.start import find_start
 from keenmeans.kernels.sums import has_settled
 
 _SEARCH_WORK = 12  # in rounds over all the rows: less than the steps and the labelling will take

@@ -16,7 +16,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from keenmeans.backends.gpu import is_tensor
-from keenmeans.core.fit import Start
+from keenmeans.core.plan import Start
 from keenmeans.core.seam import span_of
 from keenmeans.estimators.inputs import ARRAY_CHECKS, Data, to_host
 from keenmeans.estimators.parameters import check_parameters

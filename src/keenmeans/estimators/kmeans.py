@@ -8,8 +8,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from keenmeans.core.empty_clusters import EmptyClusters
-from keenmeans.core.fit import Plan, fit
+from keenmeans.core.fit import fit
 from keenmeans.core.lloyd import Round
+from keenmeans.core.plan import Plan
 from keenmeans.estimators.base import BaseKMeans, unchanged_on_error
 from keenmeans.estimators.inputs import Data
 from keenmeans.estimators.parameters import generator_from

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from keenmeans.backends.sparse_means import SparseMeans
-from keenmeans.core.fit import Plan
 from keenmeans.core.minibatch import RunningMeans, Schedule, run_batches, start_means
+from keenmeans.core.plan import Plan
 from keenmeans.core.sampling import Drawer
 from keenmeans.estimators.base import BaseKMeans, unchanged_on_error
 from keenmeans.estimators.inputs import Data

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from keenmeans.backends.memory import MemoryRows
-from keenmeans.core.fit import Plan, fit
+from keenmeans.core.fit import fit
+from keenmeans.core.plan import Plan
 from keenmeans.errors import InputError
 from keenmeans.segments import preparation
 from keenmeans.segments.columns import place_rows, with_names

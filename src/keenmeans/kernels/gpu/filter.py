@@ -40,7 +40,7 @@ def _rank(best: tensor, second: tensor, scores: tensor, group: tensor, BITS: con
 
 @triton.jit
 def _score_error(
-    norm: tensor, error: tensor, reach: tensor, maxima: tensor, D: constexpr, BITS: tl.constexpr
+    norm: tensor, error: tensor, reach: tensor, maxima: tensor, D: constexpr, BITS: constexpr
 ) -> tensor:
     """A bound on the error of a row's score for any centre within `reach` of the origin."""
     relative = tl.load(maxima + RELATIVE_ERROR) * reach + SUBNORMAL_ERROR * D

@@ -84,10 +84,9 @@ def _add_digits(
 
 @triton.jit
 def _total(
-    at: tensor, limb_size: tensor, COPIES: constexpr, LIMBS: constexpr, BITS: tl.constexpr
+    at: tensor, limb_size: tensor, COPIES: constexpr, LIMBS: constexpr, BITS: constexpr
 ) -> tensor:
-    joins: tensor, leaves: tensor, has_left: tensor, values: tensor, limb_size: tensor,
-    LIMBS: constexpr, BITS: constexpr,
+    """Totals in float64, and what that rounding lost. Each digit converts exactly in halves."""
     at = at[None, :] + tl.arange(0, COPIES)[:, None] * LIMBS * limb_size
     total = tl.zeros((at.shape[1],), tl.float64)
     lost, place = total, total + 1
