@@ -15,12 +15,13 @@ def timed(job):
     return time.perf_counter() - start, result
 
 
-def take_turns(jobs, repeats):
+def take_turns(jobs, repeats, once=()):
     """Run `job(seed)` for each job in turn. Returns {name: (times, results)}."""
     runs = {name: [] for name in jobs}
     for seed in range(repeats):
         for name, job in jobs.items():
-            runs[name].append(timed(lambda job=job, seed=seed: job(seed)))
+            if seed == 0 or name not in once:
+                runs[name].append(timed(lambda job=job, seed=seed: job(seed)))
     return {name: tuple(zip(*pairs, strict=True)) for name, pairs in runs.items()}
 
 

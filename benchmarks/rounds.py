@@ -63,7 +63,7 @@ def compare(label, X, k, repeats):
     for job in jobs_for(X[:20_000], k).values():
         job(0)
     jobs = jobs_for(X, k)
-    runs = harness.take_turns(jobs, repeats)
+    runs = harness.take_turns(jobs, repeats, once=["faiss"])  # by far the slowest
     inertias = {name: harness.inertia_of(X, centres[0]) for name, (_, centres) in runs.items()}
     # The peers add float32 rows in float32, so their paths part slightly.
     assert max(inertias.values()) < min(inertias.values()) * (1 + 1e-3), inertias

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.core.seam import NotFiniteError, Shard, Step
-from keenmeans.kernels.ledger import NOT_FINITE, Ledger, new_ledger
+from keenmeans.kernels.ledger import NOT_FINITE, Ledger, new_ledger, room_for
 from keenmeans.kernels.sums import add_sums, move_centres
 
 NO_WEIGHTS = np.empty(0)  # how a kernel is told that every row weighs 1
@@ -33,6 +33,7 @@ def average(tallies: Sequence[Tally], centres: np.ndarray) -> Step:
 
 class HostShard(Shard, ABC):
     ledger: Ledger | None = None
+    room: np.ndarray | None = None  # for the ledger, where that is part of a larger block
 
     @abstractmethod
     def _sweep(self, centres: np.ndarray, ledger: Ledger) -> int: ...
@@ -45,8 +46,9 @@ class HostShard(Shard, ABC):
             or (with_sums and not ledger.sums.size)
         ):
             self.ledger = None  # free the old one first
+            room = room_for(self.n_rows) if self.room is None else self.room
             self.ledger = ledger = new_ledger(
-                self.n_rows, len(centres), centres.shape[1], with_sums
+                room, self.n_rows, len(centres), centres.shape[1], with_sums
             )
         return ledger
 

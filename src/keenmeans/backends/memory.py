@@ -11,6 +11,7 @@ from keenmeans.backends.host import HostShard, average
 from keenmeans.backends.small import small_copy
 from keenmeans.backends.threads import map_on_threads
 from keenmeans.core.seam import Result, Rows, Shard, Step, round_work
+from keenmeans.kernels.ledger import room_for
 
 _WORK_OF_ONE_SHARD = 2.5e6  # multiplications that outweigh handing a shard to a thread
 _LEAST_ROWS, _MOST_ROWS = 1024, 2**22  # in one shard; Ctrl-C waits for its kernel
@@ -41,6 +42,10 @@ class MemoryRows(Rows):
         self.values, self.dtype, self.n_jobs = values, values.dtype, n_jobs
         (self.n_rows, self.n_columns), self.is_weighted = values.shape, weights is not None
         self.shards = self._cut(weights, n_clusters)
+        # One block gets huge pages, and is far quicker to touch for the first time than many.
+        room = room_for(self.n_rows)
+        for shard in self.shards:
+            shard.room = room[:, shard.start :]
 
     def _cut(self, weights: np.ndarray | None, n_clusters: int) -> list[HostShard]:
         if not is_readable_in_place(self.values):

@@ -5,17 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.kernels.compiler import helper, kernel
-from keenmeans.kernels.table import (
-    CACHE_LINE,
-    CHUNK,
-    SPARE_ROWS,
-    Table,
-    first_aligned,
-    list_all_rows,
-    load_tile,
-    round_up,
-    weight_of,
-)
+from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, first_aligned, round_up, weight_of
+from keenmeans.kernels.tiles import MOST_LINES, SPARE_ROWS, list_all_rows, list_lines, load_tile
 from keenmeans.kernels.vectors import TILE, Lanes, load, splat, sqrt, store, total, where
 
 
@@ -23,6 +14,7 @@ class Scratch(NamedTuple):
     rows: np.ndarray
     zeros: np.ndarray
     offsets: np.ndarray
+    lines: np.ndarray
     lanes: np.ndarray  # room for four vectors
     tile: np.ndarray
 
@@ -34,12 +26,16 @@ def _new_scratch(table: Table) -> Scratch:
     buffer = np.empty((4 + round_up(table.n_columns, CHUNK)) * TILE + CACHE_LINE, np.float64)
     lanes = buffer[first_aligned(buffer) :]
     zeros = np.zeros(len(table.origin), table.origin.dtype)
-    return Scratch(rows, zeros, np.empty(TILE, np.int64), lanes, lanes[4 * TILE :])
+    offsets, lines = np.empty(TILE, np.int64), np.empty(MOST_LINES, np.int64)
+    return Scratch(rows, zeros, offsets, lines, lanes, lanes[4 * TILE :])
 
 
 @helper
 def _load(table: Table, first: int, work: Scratch) -> int:
-    load_tile(table, work.rows, first, work.zeros, 1.0, work.offsets, work.tile)
+    n_lines = list_lines(table, work.rows, first, work.lines)
+    load_tile(
+        table, work.rows, first, work.zeros, 1.0, work.offsets, work.tile, work.lines, n_lines
+    )
     return min(TILE, table.n_rows - first)
 
 

@@ -12,7 +12,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from keenmeans.kernels.compiler import helper
 from keenmeans.kernels.sums import empty_sums
-from keenmeans.kernels.table import list_all_rows, pad_rows
+from keenmeans.kernels.tiles import list_all_rows, pad_rows
 from keenmeans.kernels.vectors import TILE, bits, first_lanes, load, lookup
 
 NOT_FINITE = -1  # what a sweep returns in place of the number of rows moved
@@ -34,11 +34,18 @@ class Ledger(NamedTuple):
     visits: np.ndarray  # int64 (1,): rows visited so far
 
 
-def new_ledger(n_rows: int, n_clusters: int, n_columns: int, with_sums: bool) -> Ledger:
-    padded = n_rows + -n_rows % TILE
+def room_for(n_rows: int) -> np.ndarray:
+    """Memory for the labels and expiries of so many rows."""
+    return np.empty((2, n_rows + -n_rows % TILE), np.int32)
+
+
+def new_ledger(
+    room: np.ndarray, n_rows: int, n_clusters: int, n_columns: int, with_sums: bool
+) -> Ledger:
+    labels, expiry = room[:, : n_rows + -n_rows % TILE]
     return Ledger(
-        labels=np.empty(padded, np.int32),
-        expiry=np.empty(padded, np.float32),
+        labels=labels,
+        expiry=expiry.view(np.float32),
         clocks=np.zeros(n_clusters, np.float32),
         centres=np.full((n_clusters, n_columns), np.nan),
         sums=empty_sums(n_clusters if with_sums else 0, n_columns),

@@ -7,6 +7,7 @@ import numpy as np
 
 from keenmeans.kernels.compiler import helper
 from keenmeans.kernels.table import Table, cell
+from keenmeans.kernels.tiles import ask_for
 from keenmeans.kernels.vectors import TILE, Lanes, load, multiply_add, splat, sqrt, store, where
 
 GROUP = 4  # centres scored at a time
@@ -64,24 +65,34 @@ def _rank(
 
 @helper
 def filter_tile(
-    tile: np.ndarray, centres: Filter, scores: np.ndarray
+    tile: np.ndarray,
+    centres: Filter,
+    scores: np.ndarray,
+    cells: np.ndarray,
+    lines: np.ndarray,
+    asked: int,
+    n_lines: int,
 ) -> tuple[Lanes, Lanes, Lanes]:
     """Score a tile's rows against every centre, by `|c|^2 / 2 - x.c`.
 
     Returns for each row the best centre; its margin, a lower bound on how much farther any other
     centre is; and a cutoff, the highest score that the nearest centre can have. Unless the
     margin is positive (it may be NaN), `decide` has the last word.
+
+    Along the way, memory is asked for `lines[asked:n_lines]` of `cells`.
     """
     negated, half_norms = centres.negated, centres.half_norms
     d = negated.shape[1]
     label, best = splat(np.float32(0), TILE), splat(np.float32(np.inf), TILE)
     ranking = label, best, best
+    pace = (n_lines - asked) // (len(negated) * d) + 1
     for group in range(len(negated)):
         c = group * GROUP
         s0, s1 = splat(half_norms[c], TILE), splat(half_norms[c + 1], TILE)
         s2, s3 = splat(half_norms[c + 2], TILE), splat(half_norms[c + 3], TILE)
         for j in range(d):
             x = load(tile, j * TILE, TILE)
+            asked = ask_for(cells, lines, asked, min(asked + pace, n_lines))
             s0 = multiply_add(x, negated[group, j, 0], s0)
             s1 = multiply_add(x, negated[group, j, 1], s1)
             s2 = multiply_add(x, negated[group, j, 2], s2)

@@ -12,7 +12,8 @@ import numpy as np
 from keenmeans.kernels.compiler import helper, kernel
 from keenmeans.kernels.ledger import LONGEST_LIFE, NOT_FINITE, ROUND_DOWN, TINY, Ledger, choose_rows
 from keenmeans.kernels.sums import add_value, count_move, two_product
-from keenmeans.kernels.table import CHUNK, SPARE_ROWS, aligned_zeros, weight_of
+from keenmeans.kernels.table import CHUNK, aligned_zeros, weight_of
+from keenmeans.kernels.tiles import SPARE_ROWS
 from keenmeans.kernels.vectors import Lanes, load_like, multiply_add, prefetch, splat, store
 
 _ACCURACY = 1e-7  # of a distance that is reported; a rougher one is walked

@@ -9,24 +9,18 @@ from keenmeans.kernels.compiler import helper, kernel
 from keenmeans.kernels.ledger import LONGEST_LIFE, NOT_FINITE, ROUND_DOWN, TINY, Ledger, choose_rows
 from keenmeans.kernels.nearest import GROUP, Filter, decide, filter_tile, pack_centres
 from keenmeans.kernels.sums import move_row
-from keenmeans.kernels.table import (
-    CACHE_LINE,
-    CHUNK,
-    SPARE_ROWS,
-    Table,
-    first_aligned,
-    load_tile,
-    round_up,
-)
+from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, first_aligned, round_up
+from keenmeans.kernels.tiles import MOST_LINES, SPARE_ROWS, list_lines, load_tile
 from keenmeans.kernels.vectors import TILE, bits, convert, first_lanes, load, store, where
 
 # Above these shares of rows due, reading them all in order is faster than picking them out.
-_SHARE_ROW_MAJOR, _SHARE_OTHERWISE = 0.4, 0.1
+_SHARE_ROW_MAJOR, _SHARE_OTHERWISE = 0.35, 0.1
 
 
 class _Scratch(NamedTuple):
     rows: np.ndarray  # the rows to visit
     offsets: np.ndarray
+    lines: np.ndarray
     found: np.ndarray  # the tile's labels
     lanes: np.ndarray  # one float32 for each row of the tile
     tile: np.ndarray
@@ -40,8 +34,22 @@ def _visit(
     labels, expiry, rows, found = ledger.labels, ledger.expiry, work.rows, work.found
     moved = 0
     for first in range(0, count, TILE):
-        load_tile(table, rows, first, table.origin, packed.scale, work.offsets, work.tile)
-        label, margin, cutoff = filter_tile(work.tile, packed, work.scores)
+        n_lines = list_lines(table, rows, first, work.lines)
+        early = n_lines * 2 // 5  # the share of a tile's time that loading it takes
+        load_tile(
+            table,
+            rows,
+            first,
+            table.origin,
+            packed.scale,
+            work.offsets,
+            work.tile,
+            work.lines,
+            early,
+        )
+        label, margin, cutoff = filter_tile(
+            work.tile, packed, work.scores, table.cells, work.lines, early, n_lines
+        )
         store(found, 0, convert(label, found))
         store(work.lanes, 0, cutoff)
         present = bits(first_lanes(count - first, TILE))
@@ -93,5 +101,13 @@ def sweep(table: Table, centres: np.ndarray, ledger: Ledger) -> int:
     buffer = np.empty(CACHE_LINE + TILE + tile_size + padded_k * TILE, np.float32)
     lanes = buffer[first_aligned(buffer) :]
     found, offsets = np.empty(TILE, np.int32), np.empty(TILE, np.int64)
-    work = _Scratch(rows, offsets, found, lanes, lanes[TILE:], lanes[TILE + tile_size :])
+    work = _Scratch(
+        rows,
+        offsets,
+        np.empty(MOST_LINES, np.int64),
+        found,
+        lanes,
+        lanes[TILE:],
+        lanes[TILE + tile_size :],
+    )
     return _visit(table, centres, Filter(negated, half_norms, scale, rounding), ledger, count, work)

@@ -1,0 +1,123 @@
+"""Turning TILE rows into columns, while memory is asked for the next TILE.
+
+Requests for memory are spread through the work on a tile: in a burst they would stall it.
+"""
+
+import numpy as np
+
+from keenmeans.kernels.compiler import helper
+from keenmeans.kernels.table import CACHE_LINE, Table, cell
+from keenmeans.kernels.vectors import (
+    BLOCK_COLUMNS,
+    BLOCK_ROWS,
+    TILE,
+    convert,
+    item_size,
+    load,
+    load_block,
+    prefetch,
+    repeat_block,
+    store,
+    store_columns,
+)
+
+SPARE_ROWS = 2 * TILE  # how far past its end a list of rows is read
+MOST_LINES = 2048  # asked for ahead of one tile
+
+
+@helper
+def _are_adjacent(rows: np.ndarray, first: int) -> bool:
+    bottom = rows[np.uintp(first + TILE - 1)]
+    return bottom - rows[np.uintp(first)] == TILE - 1 and bottom != rows[np.uintp(first + TILE - 2)]
+
+
+@helper
+def list_lines(table: Table, rows: np.ndarray, first: int, lines: np.ndarray) -> int:
+    """List a cell in each cache line of the tile after this one, or of its first columns."""
+    first += TILE
+    d, line, top = table.n_columns, CACHE_LINE // item_size(table.cells), rows[np.uintp(first)]
+    count, is_adjacent = 0, _are_adjacent(rows, first)
+    if is_adjacent and table.row_step == 1:
+        for j in range(min(d, MOST_LINES * line // TILE)):
+            for lane in range(0, TILE, line):
+                lines[np.uintp(count)] = top + j * table.column_step + lane
+                count += 1
+    elif is_adjacent and table.row_step == d:
+        count = min(TILE * d // line, MOST_LINES)
+        for place in range(count):
+            lines[place] = top * d + place * line
+    else:
+        step = line if table.column_step == 1 else 1
+        for j in range(0, min(d + step - 1, MOST_LINES // TILE * step), step):
+            for lane in range(TILE):
+                start = rows[np.uintp(first + lane)] * table.row_step
+                lines[np.uintp(count + lane)] = start + min(j, d - 1) * table.column_step
+            count += TILE
+    return count
+
+
+@helper
+def ask_for(cells: np.ndarray, lines: np.ndarray, asked: int, until: int) -> int:
+    """Prefetch `lines[asked:until]`. Returns how many have been asked for."""
+    while asked < until:
+        prefetch(cells, lines[np.uintp(asked)])
+        asked += 1
+    return asked
+
+
+@helper
+def load_tile(
+    table: Table,
+    rows: np.ndarray,
+    first: int,
+    origin: np.ndarray,
+    scale: float,
+    offsets: np.ndarray,
+    tile: np.ndarray,
+    lines: np.ndarray,
+    n_lines: int,
+) -> None:
+    """Fill `tile`, column after column, with `(row - origin) * scale` for TILE of `rows`.
+
+    `rows` ascends, and is padded by `pad_rows`. `offsets` is scratch space. Along the way, memory
+    is asked for the first `n_lines` of `lines`.
+    """
+    cells, d, asked = table.cells, table.n_columns, 0
+    top, bottom = rows[first], rows[first + TILE - 1]
+    if table.row_step == 1 and _are_adjacent(rows, first):
+        pace = n_lines // d + 1
+        for j in range(d):
+            start = top + j * table.column_step
+            store(tile, j * TILE, convert((load(cells, start, TILE) - origin[j]) * scale, tile))
+            asked = ask_for(cells, lines, asked, min(asked + pace, n_lines))
+    elif table.column_step == 1 and bottom * table.row_step + d + BLOCK_COLUMNS <= len(cells):
+        pace = n_lines // (TILE // BLOCK_ROWS * -(-d // BLOCK_COLUMNS)) + 1
+        for lane in range(TILE):
+            offsets[lane] = rows[np.uintp(first + lane)] * (table.row_step * item_size(cells))
+        for lane in range(0, TILE, BLOCK_ROWS):
+            # The last block may run into the next row; nothing reads those columns of the tile.
+            for j in range(0, d, BLOCK_COLUMNS):
+                block = (load_block(cells, offsets, lane, j) - repeat_block(origin, j)) * scale
+                store_columns(tile, j * TILE + lane, convert(block, tile))
+                asked = ask_for(cells, lines, asked, min(asked + pace, n_lines))
+    else:
+        for j in range(d):
+            for lane in range(TILE):
+                value = (cell(table, rows[np.uintp(first + lane)], j) - origin[j]) * scale
+                tile[np.uintp(j * TILE + lane)] = value
+                asked = ask_for(cells, lines, asked, min(asked + 1, n_lines))
+
+
+@helper
+def list_all_rows(rows: np.ndarray, count: int) -> None:
+    for row in range(count):
+        rows[row] = row
+    pad_rows(rows, count)
+
+
+@helper
+def pad_rows(rows: np.ndarray, count: int) -> None:
+    """Repeat the last of `count` rows, as far as `load_tile` reads."""
+    last = rows[count - 1]
+    for spare in range(count, count + SPARE_ROWS):
+        rows[spare] = last
