@@ -46,7 +46,7 @@ def cases(part, tables):
                 yield kind, make(n, d, "float32"), k, FULL
             yield "separate", separate(n, d, "float32", k), k, FULL
     elif part == "sparse":
-        for k in (8, 30, 100):
+        for k in (8, 30):
             yield "documents", documents(100_000, 50_000, "float64"), k, FULL
     else:
         for n, d, k in [(10_000, 20, 8), (100_000, 20, 8), (100_000, 50, 100), (1_000_000, 20, 8)]:

@@ -12,7 +12,6 @@ from keenmeans.core.seeding import first_of_least, greedy_plus_plus, random_rows
 _LEAST_SAMPLE, _USUAL_SAMPLE, _ROWS_PER_CLUSTER = 8192, 16_384, 1024
 _LEAST_TO_SEED, _ROWS_PER_SEED = 4096, 16
 _SHRINK = 24  # from all the rows to the larger sample
-_ROUNDS_OF_SEEDING = 20
 _FREE_WORK = 3e9  # a search this short is allowed whatever the table: nobody waits for it
 
 
@@ -50,7 +49,8 @@ def find_start(rows: Rows, plan: Plan, rng: np.random.Generator) -> tuple[np.nda
 
 def _affordable_rounds(rows: Rows, descent: Descent) -> float:
     """A few plain fits' worth, and less among many columns, where the kernels gain least."""
-    return np.clip(96 / rows.n_columns, 1.5, 5) * (cost_of(descent.rounds) + _ROUNDS_OF_SEEDING)
+    seeding = min(len(descent.centres), 20)  # a pass for each centre, but a short one
+    return np.clip(96 / rows.n_columns, 1.5, 5) * (seeding + cost_of(descent.rounds))
 
 
 def _seeds(rows: Rows, plan: Plan, rng: np.random.Generator) -> list[np.ndarray]:

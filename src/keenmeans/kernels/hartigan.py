@@ -16,10 +16,10 @@ _CLEAR_GAIN = 1 - 1e-6  # a move must gain more than rounding could, or dtypes w
 
 @helper
 def _note_cluster(ledger: Ledger, cluster: int, columns: np.ndarray) -> None:
-    d = len(columns) - 2
+    d, weight = len(columns) - 2, weight_in(ledger.sums, cluster)
     for j in range(d):
-        columns[j, cluster] = mean_of(ledger.sums, cluster, j)
-    columns[d, cluster] = weight_in(ledger.sums, cluster)
+        columns[j, cluster] = mean_of(ledger.sums, cluster, j, weight)
+    columns[d, cluster] = weight[0]
 
 
 @helper

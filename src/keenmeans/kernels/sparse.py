@@ -69,26 +69,28 @@ def _prepare(centres: np.ndarray, work: Workspace) -> _Centres:
 
 
 @helper
-def _add_products(table: SparseTable, row: int, columns: np.ndarray, c: int, sums: Lanes) -> Lanes:
-    width, last = columns.shape[1], len(table.columns) - 1
+def _fill_some(
+    table: SparseTable, row: int, columns: np.ndarray, c: int, sums: Lanes, products: np.ndarray
+) -> float:
+    width, last, norm = columns.shape[1], len(table.columns) - 1, 0.0
     for at in range(np.uintp(table.starts[row]), np.uintp(table.starts[row + 1])):
-        prefetch(columns, table.columns[min(int(np.intp(at)) + _VALUES_AHEAD, last)] * width + c)
-        values = load_like(columns, table.columns[at] * width + c, sums)
-        sums = multiply_add(values, table.values[at], sums)
-    return sums
+        later = np.uintp(min(int(np.intp(at)) + _VALUES_AHEAD, last))
+        prefetch(columns, table.columns[later] * width + c)
+        value = np.float64(table.values[at])
+        sums = multiply_add(load_like(columns, table.columns[at] * width + c, sums), value, sums)
+        norm += value * value
+    store(products, c, sums)
+    return norm
 
 
 @helper
 def fill_products(table: SparseTable, row: int, columns: np.ndarray, products: np.ndarray) -> float:
     """The row's dot product with each of `columns`. Returns its squared norm."""
     if len(products) == CHUNK:
-        store(products, 0, _add_products(table, row, columns, 0, splat(0.0, CHUNK)))
-    else:
-        for c in range(0, len(products), _WIDE):
-            store(products, c, _add_products(table, row, columns, c, splat(0.0, _WIDE)))
+        return _fill_some(table, row, columns, 0, splat(0.0, CHUNK), products)
     norm = 0.0
-    for at in range(np.uintp(table.starts[row]), np.uintp(table.starts[row + 1])):
-        norm += np.float64(table.values[at]) ** 2
+    for c in range(0, len(products), _WIDE):
+        norm = _fill_some(table, row, columns, c, splat(0.0, _WIDE), products)
     return norm
 
 

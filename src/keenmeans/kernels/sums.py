@@ -92,19 +92,20 @@ def add_sums(sums: np.ndarray, more: np.ndarray) -> None:
 
 
 @helper
-def weight_in(sums: np.ndarray, cluster: int) -> float:
-    return sums[cluster, 0, -1] + sums[cluster, 1, -1]
+def weight_in(sums: np.ndarray, cluster: int) -> tuple[float, float]:
+    return two_sum(sums[cluster, 0, -1], sums[cluster, 1, -1])
 
 
 @helper
-def mean_of(sums: np.ndarray, cluster: int, column: int) -> float:
-    """Rounded once, so that equal values have that very mean. In a constant column of 1e18, a
-    last bit would outweigh every other column."""
-    total, total_rest = two_sum(sums[cluster, 0, column], sums[cluster, 1, column])
-    weight, weight_rest = two_sum(sums[cluster, 0, -1], sums[cluster, 1, -1])
-    guess = total * (1 / weight)
-    product, lost = two_product(guess, weight)
-    return guess + (total - product - lost + total_rest - guess * weight_rest) * (1 / weight)
+def mean_of(sums: np.ndarray, cluster: int, column: int, weight: tuple[float, float]) -> float:
+    """Rounded once, so that equal values have that very mean.
+
+    In a constant column of 1e18, a last bit would outweigh every other column.
+    """
+    total, rest = two_sum(sums[cluster, 0, np.uintp(column)], sums[cluster, 1, np.uintp(column)])
+    guess = total * (1 / weight[0])
+    product, lost = two_product(guess, weight[0])
+    return guess + (total - product - lost + rest - guess * weight[1]) * (1 / weight[0])
 
 
 @shared
@@ -116,11 +117,13 @@ def has_settled(shift: float, tolerance: float) -> bool:
 @kernel
 def move_centres(sums: np.ndarray, sizes: np.ndarray, centres: np.ndarray) -> float:
     """Move each centre that has rows to their mean. Returns the sum of the squared moves."""
-    shift = 0.0
+    shift, means = 0.0, np.empty(centres.shape[1], np.float64)
     for cluster in range(len(centres)):
         if sizes[cluster] > 0:
-            for j in range(centres.shape[1]):
-                mean = mean_of(sums, cluster, j)
-                shift += (mean - centres[cluster, j]) ** 2
-                centres[cluster, j] = mean
+            weight = weight_in(sums, cluster)
+            for j in range(len(means)):  # apart from the sum, so that it is vectorised
+                means[j] = mean_of(sums, cluster, j, weight)
+            for j in range(len(means)):
+                shift += (means[j] - centres[cluster, j]) ** 2
+                centres[cluster, j] = means[j]
     return shift
