@@ -1,162 +1,200 @@
-"""Comma-separated UTF-8 files.
+"""Text with separators.
 
 Every cell is read as text, so that what is carried to the output keeps its zeros and digits.
-Polars does the reading. The slower `csv` module, which knows line numbers, reads the header
-and finds the fault in a file that looks wrong.
+Polars does the reading. The slower `csv` module reads the head, and the whole of a file that
+Polars cannot take: one with stray quotes, runs of spaces or a faulty line.
 """
 
 import csv
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
 
 import polars as pl
 
 from keenmeans.errors import InputError
-from keenmeans.tables.numbers import typed_if_lossless
-from keenmeans.tables.table import Table, column_names, side_by_side
+from keenmeans.tables.blanks import PADDING
+from keenmeans.tables.file_table import FileTable
+from keenmeans.tables.heading import HEAD_ROWS, Heading, Row, find_heading
+from keenmeans.tables.limits import check_width
+from keenmeans.tables.options import Reading
 
-_OTHER_SEPARATORS = {";": "semicolons", "\t": "tabs", "|": "vertical bars"}
-_NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # What `surrogateescape` makes of bad bytes.
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _LONGEST_CELL = 2**31 - 1
+_SAMPLED_BYTES, _SAMPLED_LINES = 2**15, 40
+_CELLS_A_BATCH = 1_000_000
 
 
-class _Record(NamedTuple):
-    first_line: int
-    last_line: int
-    text: str
-    fields: list[str]
-
-
-@dataclass(frozen=True, eq=False)
-class CsvTable(Table):
-    path: Path
-
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CsvTable(FileTable):
     def place(self, row: int) -> str:
-        if self.cells.width == 1:  # Empty lines are rows here, and `_records` skips them.
-            return super().place(row)
-        return f"line {next(islice(_records(self.path), row + 1, None)).first_line:,}"
-
-    def native_with(self, added: pl.DataFrame) -> pl.DataFrame:
-        typed = {name: typed_if_lossless(self.column(name)) for name in self.cells.columns}
-        return side_by_side(pl.DataFrame(typed), added)
+        above = self.cells.head(row)
+        breaks = sum(cells.str.count_matches("\n", literal=True).sum() for cells in above)
+        return f"line {self.first_line + self.offset(row) + breaks:,}"
 
 
-def read_csv(path: Path) -> CsvTable:
-    header = next(_records(path), None)
-    if header is None:
-        raise InputError(f"{path.name} is empty.")
-    _check_separator(path, header)
-    names = column_names(field.strip() for field in header.fields)
+class _Text(NamedTuple):
+    data: bytes
+    name: str
+    separator: str
+    escape: str | None
+
+    def rows(self, first_line: int = 1) -> Iterator[Row]:
+        """Every record from this line on, empty ones too."""
+        lines = io.TextIOWrapper(io.BytesIO(self.data), encoding="utf-8", newline="\n")
+        csv.field_size_limit(_LONGEST_CELL)
+        reader = csv.reader(
+            map(self._trimmed, islice(lines, first_line - 1, None)),
+            delimiter=self.separator,
+            escapechar=self.escape,
+            skipinitialspace=True,
+            strict=True,  # Or else a quote left open would swallow the rows after it.
+        )
+        line = first_line
+        try:
+            for fields in reader:
+                yield Row(line, last_line := first_line - 1 + reader.line_num, fields)
+                line = last_line + 1
+        except csv.Error as error:
+            cause = "a lone carriage return" if "new-line" in str(error) else "a stray quote mark"
+            raise InputError(
+                f"Line {line:,} of {self.name} is broken by {cause}. "
+                "Put the cell in quotes, and double any quote marks inside it."
+            ) from error
+
+    def _trimmed(self, line: str) -> str:
+        return line.strip() + "\n" if self.separator == " " else line
+
+
+def read_csv(
+    data: bytes, name: str, path: Path | None, reading: Reading, notes: tuple[str, ...]
+) -> CsvTable:
+    start = data[:_SAMPLED_BYTES]
+    if b"\r\r\n" in start:  # Line endings that were converted twice.
+        data = data.replace(b"\r\r\n", b"\n")
+    elif start.count(b"\r") > 2 * start.count(b"\n"):  # An old Mac's.
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    text = _with_dialect(data, name, reading)
+    head = list(islice(filter(_is_filled, text.rows()), HEAD_ROWS))
+    if not head:
+        raise InputError(f"{name} is empty.")
+    heading = find_heading(head, reading.header, name, "line")
+    if text.separator != "," and not reading.separator:
+        notes += (f"The columns are separated by {_SEPARATORS[text.separator]}.",)
+
+    allowed = _allowed_widths(heading, head)
+    # A separator at the end of every row but the header makes one more, empty, column.
+    spare = [f"Unnamed: {at}" for at in range(len(heading.names), allowed[-1])]
+    heading = heading._replace(names=heading.names + spare, unnamed=heading.unnamed + spare)
+    cells, widths = _read_fast(text, heading) or _read_slowly(text, heading)
+    table = CsvTable(
+        cells,
+        path,
+        notes=notes + heading.notes,
+        reading=reading,
+        separator=text.separator,
+        first_line=heading.first_line,
+    ).tidied(heading)
+    if widths is not None and allowed[-1] > 1:
+        widths = widths if table.offsets is None else widths.gather(table.offsets)
+        # Which field a short row lacks is unknown, so its values may be in the wrong columns.
+        if len(short := (widths < allowed[0]).arg_true()):
+            raise _wrong_width(text, table.place(short[0]), widths[short[0]], allowed[-1])
+    return table
+
+
+def _with_dialect(data: bytes, name: str, reading: Reading) -> _Text:
+    if reading.separator:
+        return _Text(data, name, reading.separator, None)
+    from clevercsv import Detector
+
+    lines = data[:_SAMPLED_BYTES].decode(errors="ignore").split("\n")
+    lines = lines[:-1] if len(data) > _SAMPLED_BYTES and len(lines) > 1 else lines
+    lines = [line.rstrip("\r") for line in lines if line.strip()][:_SAMPLED_LINES]
+    dialect = Detector().detect("\n".join(lines), delimiters=list(_SEPARATORS))
+    if dialect is None and lines:
+        raise InputError(f"The separator of {name} is unclear. Name it with --separator.")
+    separator = (dialect and dialect.delimiter) or ","
+    if separator == " " and " " not in lines[-1].strip():  # One column, with a name of two words.
+        separator = ","
+    is_escaped = dialect and dialect.escapechar == "\\" and b'\\"' in data[:_SAMPLED_BYTES]
+    return _Text(data, name, separator, "\\" if is_escaped else None)
+
+
+def _is_filled(row: Row) -> bool:
+    return any(field.strip(PADDING) for field in row.fields)
+
+
+def _allowed_widths(heading: Heading, head: list[Row]) -> range:
+    """How many fields a row may have. It may leave out last columns that have no name."""
+    width = len(heading.names)
+    body = [row.fields for row in head if row.line >= heading.first_line]
+    usual = mode(map(len, body)) if body else width
+    if usual > width and not any("".join(fields[width:]).strip() for fields in body):
+        check_width(usual)
+        return range(usual, usual + 1)
+    unnamed = set(heading.unnamed)
+    named = [at for at, name in enumerate(heading.names, 1) if name not in unnamed]
+    return range(max(named, default=width), width + 1)
+
+
+def _read_fast(text: _Text, heading: Heading) -> tuple[pl.DataFrame, pl.Series | None] | None:
+    """The cells, and each row's count of fields if any might be short. None if Polars cannot."""
+    spaced_quote = re.escape(text.separator.encode()) + rb' +"[^"]'
+    if text.separator == " " or not text.separator.isascii() or text.escape:
+        return None
+    if re.search(spaced_quote, text.data[:_SAMPLED_BYTES]):
+        return None
     try:
         cells = pl.read_csv(
-            path,
+            text.data,
             has_header=False,
-            skip_lines=header.last_line,
-            schema=dict.fromkeys(names, pl.String),
+            separator=text.separator,
+            skip_lines=heading.first_line - 1,
+            schema=dict.fromkeys(heading.names, pl.String),
             missing_columns="insert",
-            glob=False,
         )
-    except pl.exceptions.PolarsError as error:
-        _check_lines(path)
-        raise InputError(f"{path.name} cannot be read as CSV: {first_line(error)}") from error
-    if header.text.endswith("\r\r\n"):  # Line endings that were converted twice.
-        cells = cells.with_columns(pl.last().str.strip_suffix("\r").replace("", None))
-    cells = _without_empty_rows(cells)
-    # Polars pads a short line with blanks, which would leave its values in the wrong columns.
-    if cells.to_series(-1).has_nulls():
-        _check_lines(path)
-    _check_header_is_full(path, header, cells)
-    return CsvTable(cells, path)
+    except pl.exceptions.PolarsError:
+        return None
+    # Polars pads a short row with blanks, so only a blank last cell calls for a count.
+    if not cells.to_series(-1).has_nulls():
+        return cells, None
+    line = pl.first()
+    bare = line.str.replace_all('"[^"]*"', "") if b'"' in text.data else line
+    lines = pl.scan_lines(text.data).slice(heading.first_line - 1)
+    widths = lines.select(bare.str.count_matches(text.separator, literal=True) + 1).collect()
+    if widths.height == cells.height:
+        return cells, widths.to_series()
+    return cells, pl.Series([len(row.fields) for row in text.rows(heading.first_line)])
 
 
-def first_line(error: BaseException) -> str:
-    """Polars' errors go on to advise on its own arguments, which users cannot pass."""
-    return str(error).partition("\n")[0][:200]
-
-
-def _records(path: Path) -> Iterator[_Record]:
-    """The records that hold something, the header first."""
-    pending: list[str] = []
-
-    def lines() -> Iterator[str]:
-        # Lines end where Polars ends them, so that both count alike.
-        with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="\n") as file:
-            for number, line in enumerate(file, 1):
-                if (not line.isascii() or "\0" in line) and _NOT_TEXT.search(line):
-                    raise InputError(
-                        f"{path.name} is not UTF-8 text (see line {number:,}). "
-                        'Save it as "CSV UTF-8" or as Parquet.'
-                    )
-                pending.append(line)
-                yield line
-
-    csv.field_size_limit(_LONGEST_CELL)
-    reader = csv.reader(lines())
-    try:
-        for fields in reader:
-            if any(map(str.strip, fields)):
-                last_line = reader.line_num
-                yield _Record(last_line - len(pending) + 1, last_line, "".join(pending), fields)
-            pending.clear()
-    except csv.Error as error:  # The one fault that a reader which is not strict objects to.
-        raise InputError(
-            f"Line {reader.line_num:,} of {path.name} is broken by a lone carriage return. "
-            "Save the file with Windows or Unix line endings."
-        ) from error
-
-
-def _check_separator(path: Path, header: _Record) -> None:
-    unquoted = re.sub(r'"[^"]*"', "", header.text)
-    for mark, name in _OTHER_SEPARATORS.items():
-        if unquoted.count(mark) >= len(header.fields):
-            raise InputError(
-                f"The columns of {path.name} are separated by {name}. "
-                "Save it with commas between the columns and a point for decimals."
-            )
-
-
-def _check_lines(path: Path) -> None:
-    """Raise at the first line that is not a well-formed row of the header's width."""
-    records = _records(path)
-    header = next(records)
-    for record in records:
-        if record.text.count('"') % 2:
-            raise InputError(
-                f"Line {record.first_line:,} of {path.name} has a quote mark without a partner. "
-                "Put the cell in quotes, and double the quote marks inside it."
-            )
-        if len(record.fields) != len(header.fields):
-            raise InputError(
-                f"Line {record.first_line:,} of {path.name} has {len(record.fields)} field(s), "
-                f"but the header on line {header.first_line} has {len(header.fields)}. "
-                "The file must hold the column names and then one full line a row, "
-                "with no title or notes, and with quotes around any cell that has a comma."
-            )
-
-
-def _without_empty_rows(cells: pl.DataFrame) -> pl.DataFrame:
-    empty = pl.all().str.strip_chars().fill_null("") == ""
-    # Looking at one column first spares a clean file the pass over all of them.
-    if not cells.select(pl.first().alias("cell")).select(empty.any()).item():
-        return cells
-    filled = ~pl.all_horizontal(empty)
-    # In a table of one column, an empty line before the last value is a customer's blank.
-    return cells.filter(filled.cum_sum(reverse=True) > 0 if cells.width == 1 else filled)
-
-
-def _check_header_is_full(path: Path, header: _Record, cells: pl.DataFrame) -> None:
-    """A spreadsheet pads a title with commas, so that it has the width of a header."""
-    in_use = [
-        field.strip()
-        for field, column in zip(header.fields, cells, strict=True)
-        if column.null_count() < len(column)
-    ]
-    if in_use.count("") > len(in_use) / 2:
-        raise InputError(
-            f"Line {header.first_line} of {path.name} leaves most columns without a name. "
-            "Remove any title above the column names."
+def _read_slowly(text: _Text, heading: Heading) -> tuple[pl.DataFrame, pl.Series]:
+    width, schema = len(heading.names), dict.fromkeys(heading.names, pl.String)
+    rows = text.rows(heading.first_line)
+    batches, widths = [pl.DataFrame(schema=schema)], []
+    while batch := list(islice(rows, _CELLS_A_BATCH // width + 1)):
+        for row in batch:
+            widths.append(count := len(row.fields))
+            if count > width and _is_filled(row):
+                raise _wrong_width(text, f"line {row.line:,}", count, width)
+            row.fields.extend([""] * (width - count))
+        columns = zip(
+            heading.names, zip(*(row.fields for row in batch), strict=False), strict=False
         )
+        cells = {name: pl.Series(list(column)).replace("", None) for name, column in columns}
+        batches.append(pl.DataFrame(cells))
+    return pl.concat(batches), pl.Series(widths, dtype=pl.Int64)
+
+
+def _wrong_width(text: _Text, line: str, found: int, wanted: int) -> InputError:
+    separators = _SEPARATORS.get(text.separator, repr(text.separator))
+    mend = "Put quotes round any cell that holds one" if found > wanted else "Complete the line"
+    return InputError(
+        f"{line.capitalize()} of {text.name} has {found} field(s), but the table has {wanted} "
+        f"column(s), separated by {separators}. {mend}, or name another --separator."
+    )

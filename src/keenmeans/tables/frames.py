@@ -11,6 +11,8 @@ import numpy as np
 import polars as pl
 
 from keenmeans.errors import InputError
+from keenmeans.tables.limits import check_width
+from keenmeans.tables.objects import column_of
 from keenmeans.tables.table import Table, column_names, renamings, side_by_side
 
 
@@ -91,6 +93,7 @@ def from_array(rows: Any) -> ArrayTable:
         raise InputError(f"{expected}; this {type(rows).__name__} is not.") from error
     if array.ndim != 2 or array.dtype.kind not in "biuf":
         raise InputError(f"{expected}; this has shape {array.shape} and type {array.dtype}.")
+    check_width(array.shape[1])
     columns = np.asarray(array, dtype=array.dtype.newbyteorder("=")).T
     return ArrayTable(pl.DataFrame({f"x{j}": column.copy() for j, column in enumerate(columns)}))
 
@@ -105,15 +108,20 @@ def _pandas_cells(frame: Any) -> pl.DataFrame:
 
 
 def _from_pandas(column: Any) -> pl.Series:
-    """Numbers stay numbers. All else becomes text, which is how a CSV file would hold it."""
     kind = column.dtype.kind
     if kind == "f":
         return pl.Series(column.to_numpy(na_value=np.nan), nan_to_null=True)
-    if kind in "biu" and not column.hasnans:
-        return pl.Series(column.to_numpy())
-    cells = column.to_numpy(object, na_value=None).tolist()
-    text = pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
-    return text.cast(pl.Categorical) if column.dtype == "category" else text
+    if kind in "biu":
+        if not column.hasnans:
+            return pl.Series(column.to_numpy())
+        values = pl.Series(column.to_numpy(column.dtype.numpy_dtype, na_value=0))
+        return values.set(pl.Series(column.isna().to_numpy()), None)
+    if kind == "M" and not hasattr(column.dtype, "pyarrow_dtype") and column.dt.tz is None:
+        return pl.Series(column.to_numpy("datetime64[us]"))
+    if kind in "UO" and getattr(column.dtype, "storage", None) == "pyarrow":
+        return pl.from_pandas(column)
+    cells = column_of(column.to_numpy(object, na_value=None).tolist())
+    return cells.cast(pl.String).cast(pl.Categorical) if column.dtype == "category" else cells
 
 
 def _to_pandas(column: pl.Series) -> Any:

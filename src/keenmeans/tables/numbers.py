@@ -1,144 +1,219 @@
-"""Reading a column as numbers, and telling a faulty numeric column from a column of text."""
+"""Reading a column as numbers."""
 
-from dataclasses import dataclass
-from typing import cast
+import re
+from typing import TYPE_CHECKING, NoReturn, cast
 
 import polars as pl
 
 from keenmeans.errors import InputError
-from keenmeans.tables.table import Table
+from keenmeans.tables import numerals
+from keenmeans.tables.blanks import filled_sample, is_blank, without_blanks
+from keenmeans.tables.numerals import digits_of, mark_shown_by
+from keenmeans.tables.options import DecimalMark
+
+if TYPE_CHECKING:
+    from keenmeans.tables.table import Table
 
 # Far above any real quantity, and low enough that no squared distance overflows.
 LARGEST = 1e50
 
-_SAMPLED_CELLS = 2_000
-_SIGN = r"[-+\u2212\u2013]?"
-_GROUPED = r"\d{1,3}(?:[,.'\u2019\s]\d{2,3})*[,.'\u2019\s]\d{3}"
-# A quantity as people write it: $1,200.50, 1.200,50 EUR, (35), 12%. Dates do not match.
-_WRITTEN_NUMBER = (
-    rf"^(?:'|=\")?[(<>~]?{_SIGN}(?:\p{{Lu}}{{0,2}}\p{{Sc}}\s?|\p{{Lu}}{{3}}\s)?{_SIGN}"
-    rf"(?:(?:{_GROUPED}|\d+)(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
-    r"(?:\s?[%\p{Sc}kKM]|\s\p{L}{1,3}\.?)?[-)\"]?$"
-)
-_PLAIN_DECIMAL = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+(?:[eE][-+]?[0-9]+)?)?$"
+_GLANCE = 100
+_EXCEL_ZERO = " -   "  # The accounting format without a currency.
 
 
-@dataclass(frozen=True, eq=False)
-class Numbers:
-    """A column of finite numbers, with no blanks."""
-
-    name: str
-    values: pl.Series
-    low: float
-    high: float
-
-
-def read_numbers(table: Table, name: str, advice: str) -> Numbers:
-    """The named column as numbers, or an error that points at the first cell that is not one."""
+def read_numbers(table: "Table", name: str, advice: str) -> pl.Series:
     cells = table.column(name)
-    if cells.is_empty():
-        return Numbers(name, cells.clear().cast(pl.Float64), 0.0, 0.0)
-    if not (cells.dtype.is_numeric() or cells.dtype in (pl.String, pl.Null)):
-        raise InputError(f"Column {name!r} holds {contents(cells)}, not numbers.")
-    values = cells if cells.dtype == pl.Int64 else _as_floats(cells)
-    # The least and the greatest pass over NaN; a sum does not.
-    low, high, total = (cast(float, x) for x in (values.min(), values.max(), values.sum()))
-    if values.has_nulls() or total != total or max(-low, high) > LARGEST:
-        raise InputError(f"{_describe_fault(table, name, values)} {advice}")
-    if cells.dtype == pl.String and (example := _thousands_with_a_point(cells)):
-        raise InputError(
-            f"Column {name!r} holds {example!r} beside whole numbers, so the point may mark "
-            "thousands. Write the column without thousands marks, or with decimals in every cell."
-        )
-    return Numbers(name, values, float(low), float(high))
-
-
-def is_meant_as_numbers(cells: pl.Series) -> bool:
-    """Whether the column is numeric, or would be but for some cells or the way it is written.
-
-    Distinct values are counted, so that a column which is mostly "n/a" is still numeric.
-    """
-    if cells.dtype != pl.String:
-        return cells.dtype.is_numeric()
-    distinct = _distinct_sample(cells)
-    numeric = distinct.str.contains(_WRITTEN_NUMBER) | _as_floats(distinct).is_finite()
-    return 2 * numeric.sum() >= len(distinct) > 0
-
-
-def has_leading_zeros(cells: pl.Series) -> bool:
-    """Whether the cells are digits padded with zeros, as codes are and quantities are not."""
-    if cells.dtype != pl.String:
-        return False
-    distinct = _distinct_sample(cells)
-    return distinct.str.contains(r"^0\d+$").any() and distinct.str.contains(r"^\d{3,}$").all()
-
-
-def is_blank(cells: pl.Series) -> bool:
-    if cells.null_count() == len(cells):
-        return True
-    if cells.dtype.is_float():
-        return cells.is_nan().all()
-    return cells.dtype == pl.String and _distinct_sample(cells).is_empty()
-
-
-def contents(cells: pl.Series) -> str:
-    """What a column that is not numeric holds, in a word or two."""
-    if cells.dtype.is_temporal():
-        return "dates or times"
-    if cells.dtype in (pl.Categorical, pl.Enum):
-        return "categories"
-    words = {pl.String: "text", pl.Boolean: "true or false"}
-    return words.get(cells.dtype.base_type(), f"values of type {cells.dtype.base_type()}")
-
-
-def typed_if_lossless(text: pl.Series) -> pl.Series:
-    """A text column as integers or floats, unless that would lose a leading zero or a digit."""
-    integers = text.cast(pl.Int64, strict=False)
-    if integers.cast(pl.String).equals(text):
-        return integers
-    return text.cast(pl.Float64) if text.str.contains(_PLAIN_DECIMAL).all() else text
-
-
-def _as_floats(cells: pl.Series) -> pl.Series:
-    floats = cells.cast(pl.Float64, strict=False)
-    if cells.dtype == pl.String and floats.has_nulls():
-        return cells.str.strip_chars().cast(pl.Float64, strict=False)
-    return floats
-
-
-def _distinct_sample(text: pl.Series) -> pl.Series:
-    """Distinct cells that are not blank, from all along the column."""
-
-    def filled(cells: pl.Series) -> pl.Series:
-        stripped = cells.str.strip_chars()
-        return stripped.filter(stripped != "").unique()
-
-    sample = filled(text.gather_every(len(text) // _SAMPLED_CELLS + 1))
-    # A column that is nearly all one value may hide its numbers between the sampled cells.
-    return sample if len(sample) > 2 else filled(text.unique())
-
-
-def _thousands_with_a_point(text: pl.Series) -> str | None:
-    """A cell such as 1.250, if the others are like it or like 980.
-
-    A program that writes decimals gives either 1.25 and 980, or 1.250 and 980.000.
-    """
-    distinct = _distinct_sample(text)
-    if not distinct.str.contains(r"^-?(?:\d{1,3}|[1-9]\d{0,2}\.\d{3})$").all():
-        return None
-    padded = distinct.filter(distinct.str.contains(r"\.\d\d0$")).sort()
-    return padded[0] if len(padded) and distinct.str.contains(r"^-?\d{2,3}$").any() else None
-
-
-def _describe_fault(table: Table, name: str, values: pl.Series) -> str:
-    rows = (values.abs() <= LARGEST).fill_null(False).not_().arg_true()
-    row = rows[0]
-    cell, value = table.column(name)[row], values[row]
-    if cell is None or cell != cell or not str(cell).strip():
-        problem = "is blank"
-    elif value is not None and value == value:
-        problem = f"holds {cell}, which is too large,"
+    if cells.dtype.is_integer():
+        return cells
+    if cells.dtype in (pl.String, pl.Categorical, pl.Enum):
+        text = cells.cast(pl.String)
+        values = _plain_numbers(table, text)
+        if values is None:
+            values = _written_numbers(table, name, text, advice)
+    elif cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
+        values = cells if cells.dtype in (pl.Float32, pl.Float64) else cells.cast(pl.Float64)
     else:
-        problem = f"holds {cell[:40]!r}, which is not a plain number like 1234.5,"
-    more = f" ({len(rows):,} of its cells cannot be used)" if len(rows) > 1 else ""
-    return f"Column {name!r} {problem} at {table.place(row)}{more}."
+        held = "dates or times" if cells.dtype.is_temporal() else f"{cells.dtype.base_type()}s"
+        raise InputError(f"Column {name!r} holds {held}, not numbers. {advice}".strip())
+    if (total := values.sum()) != total:  # A sum finds NaN without making a mask.
+        values = values.fill_nan(None)
+    low, high = cast(float, values.min() or 0), cast(float, values.max() or 0)
+    if max(-low, high) > LARGEST:
+        too_large = values.cast(pl.Float64).abs() > LARGEST
+        table.refuse(name, too_large, "which is too large", advice)
+    return values
+
+
+def with_decimal_points(table: "Table", name: str) -> pl.Series:
+    """The column, with any decimal commas turned to points, to suit a comma-separated file.
+
+    Left alone, 1,250 would be read back as a thousand and more.
+    """
+    cells = table.column(name)
+    if cells.dtype != pl.String:
+        return cells
+    glance = filled_sample(cells, _GLANCE)
+    digits = list(filter(None, map(digits_of, glance)))
+    if 2 * len(digits) <= len(glance) or "point" in map(mark_shown_by, digits):
+        return cells
+    # With nothing to say otherwise, the column will be read back just as it was read.
+    if table.separator == "," and "comma" not in (table.reading.decimal, *table.decimal_marks):
+        return cells
+    if not cells.str.contains_any([",", "."]).any():
+        return cells
+    all_digits, outlines = _split(without_blanks(cells))
+    try:
+        mark = _decimal_mark(table, name, all_digits, outlines, "")
+    except InputError:  # Then it was not used, and is only carried along.
+        return cells
+    if mark == "point":
+        return cells
+    is_number = all_digits.str.contains(numerals.WELL_FORMED[mark]).fill_null(False)
+    if outlines is not None:
+        is_number &= outlines.is_in(list(_dresses(outlines))).fill_null(False)
+    return cells.str.replace_many([".", ","], ["", "."]).zip_with(is_number, cells)
+
+
+def marks_shown(text: pl.Series) -> set[DecimalMark]:
+    """The decimal marks that a column of numbers plainly uses, at a glance."""
+    glance = filled_sample(text, _GLANCE)
+    digits = list(filter(None, map(digits_of, glance)))
+    if len(digits) < 0.9 * len(glance):
+        return set()
+    return {mark for mark in map(mark_shown_by, digits) if mark}
+
+
+def _plain_numbers(table: "Table", text: pl.Series) -> pl.Series | None:
+    """The fast path, with no pass but Polars' cast, for numbers as programs write them."""
+    glance = filled_sample(text, _GLANCE)
+    pointed = [cell.lstrip("+-") for cell in glance if "." in cell]
+    if pointed and table.reading.decimal == "comma":
+        return None
+    if pointed and all(re.match(numerals.TWO_WAYS, cell) for cell in pointed):
+        unsigned = [cell.lstrip("+-") for cell in glance]
+        if _mark_by_context(table, unsigned, is_money=False) != "point":
+            return None
+    # Casting to integers brings to light a rare 1.250 among whole numbers.
+    values = text.cast(pl.Float64 if pointed else pl.Int64, strict=False)
+    if values.null_count() > text.null_count():
+        failed = text.filter(values.is_null()).drop_nulls()
+        if not is_blank(failed[0]):
+            return None
+        if not all(is_blank(cell) and cell != _EXCEL_ZERO for cell in failed.unique()):
+            return None
+    return values.cast(pl.Float64)
+
+
+def _written_numbers(table: "Table", name: str, cells: pl.Series, advice: str) -> pl.Series:
+    text = without_blanks(cells.set(cells == _EXCEL_ZERO, "0"))
+    digits, outlines = _split(text)
+    if outlines is not None:
+        dresses = _dresses(outlines)
+        junk = ~outlines.is_in(list(dresses)) | (digits.is_null() & text.is_not_null())
+        table.refuse(name, junk, "which is not a number", advice)
+    mark = _decimal_mark(table, name, digits, outlines, advice)
+    fits = digits.str.contains(numerals.WELL_FORMED[mark])
+    table.refuse(name, ~fits, f"which is not a number with a decimal {mark}", advice)
+
+    decimal, thousands = ".," if mark == "point" else ",."
+    dropped = [thousands, *numerals.GROUP_SPACES]
+    plain = digits.str.replace_many([decimal, *dropped], [".", *[""] * len(dropped)])
+    if outlines is None:
+        return plain.cast(pl.Float64)
+    # A power is appended, not multiplied by, so that 12.3% is exactly the number 0.123.
+    sign, power, unit = (
+        outlines.replace_strict(list(dresses), list(part), return_dtype=pl.String)
+        for part in zip(*dresses.values(), strict=True)
+    )
+    values = (sign + plain + power).cast(pl.Float64, strict=False)
+    table.refuse(name, values.is_null() & text.is_not_null(), "which is not a number", advice)
+    _check_units(table, name, unit, values, advice)
+    return values
+
+
+def _split(text: pl.Series) -> tuple[pl.Series, pl.Series | None]:
+    """Each cell's digits, and its outline. There are no outlines if all cells are bare digits."""
+    if text.str.contains(f"^{numerals.DIGITS}$").all():
+        return text, None
+    text = text.str.replace(numerals.ACCOUNTING_ZERO, "0")
+    return text.str.extract(numerals.DIGITS, 0), text.str.replace(numerals.DIGITS, "0")
+
+
+def _dresses(outlines: pl.Series) -> dict[str, numerals.Dress]:
+    distinct = outlines.drop_nulls().unique()
+    return {outline: dress for outline in distinct if (dress := numerals.dress_of(outline))}
+
+
+def _check_units(table: "Table", name: str, units: pl.Series, values: pl.Series, tip: str) -> None:
+    named = units.filter(units != "")
+    if named.is_empty():
+        return
+    usual = named.mode().sort()[0]
+    odd = (units != "") & (units != usual)
+    if usual == "%":  # A bare 15 may be meant as 15%.
+        odd |= (units == "") & (values.abs() > 1)
+    problem = f"though other cells are in {usual}"
+    table.refuse(name, odd, problem, f"Write the whole column in one unit. {tip}")
+
+
+def _decimal_mark(
+    table: "Table", name: str, digits: pl.Series, outlines: pl.Series | None, advice: str
+) -> DecimalMark:
+    """One mark for the whole column: by its own cells if they tell, or else by their context."""
+    point, comma = (digits.str.contains(pattern) for pattern in numerals.WELL_FORMED.values())
+    points, commas = (point & ~comma).sum(), (comma & ~point).sum()
+    two_ways = digits.str.contains(numerals.TWO_WAYS)
+    own: DecimalMark = "comma" if commas > points else "point"
+    if not two_ways.any():
+        return own
+    if table.reading.decimal:
+        return table.reading.decimal
+    # One slip such as 3,45 among 1,250 and 2,400 must not shrink the rest a thousandfold.
+    is_slip = own == "comma" and table.separator != ";" and 5 * commas < two_ways.sum()
+    if (points or commas) and not (is_slip and digits.filter(two_ways).str.ends_with("0").any()):
+        return own
+    sample = [*filled_sample(digits), *filled_sample(digits.filter(two_ways))]
+    is_money = outlines is not None and outlines.str.contains(f"[{numerals.CURRENCY_SIGNS}]").any()
+    mark = None if commas else _mark_by_context(table, sample, is_money)
+    return mark or _refuse_two_ways(table, name, two_ways, advice)
+
+
+def _mark_by_context(table: "Table", digits: list[str], is_money: bool) -> DecimalMark | None:
+    """The mark for cells that can be read two ways, or None if the evidence is weak or split."""
+    if table.reading.decimal:
+        return table.reading.decimal
+    marked = [cell for cell in digits if re.match(numerals.TWO_WAYS, cell)]
+    used = {cell[-4] for cell in marked}
+    if len(used) > 1 or len(table.decimal_marks) > 1:
+        return None
+    grouped = is_money or _looks_grouped(marked, [cell for cell in digits if cell.isdecimal()])
+    if table.decimal_marks:
+        (mark,) = table.decimal_marks
+        return None if (mark, table.separator, grouped) == ("comma", ",", False) else mark
+    # Spreadsheets separate with semicolons where the comma is taken for decimals.
+    if table.separator == ";":
+        return "comma" if grouped == ("." in used) else None
+    if "." in used:
+        return None if grouped else "point"
+    return "point" if grouped or table.separator == "," else None
+
+
+def _looks_grouped(marked: list[str], whole: list[str]) -> bool:
+    """Whether the cells are like 980 and 1.250.
+
+    A program that writes decimals gives either 980 and 1.25, or 980.000 and 1.250.
+    """
+    largest = max(map(float, whole), default=0)
+    if not 10 <= largest < 1_000:
+        return False
+    is_padded = any(cell.endswith("0") for cell in marked)
+    return is_padded or largest > max(99, *(int(cell[:-4]) for cell in marked))
+
+
+def _refuse_two_ways(table: "Table", name: str, rows: pl.Series, advice: str) -> NoReturn:
+    raise table.fault(
+        name,
+        rows,
+        "whose mark may stand for decimals or for thousands",
+        f"Name the decimal mark with --decimal point or --decimal comma. {advice}",
+    )

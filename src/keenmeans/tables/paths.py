@@ -14,9 +14,10 @@ def user_path(path: str | os.PathLike[str]) -> Path:
 def read_bytes(path: Path, size: int = -1) -> bytes:
     """Up to `size` bytes of a file, or an error that says why it cannot be read."""
     try:
-        # A table is read more than once, which a pipe does not allow.
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path} is a {'folder' if path.is_dir() else 'stream'}, not a file.")
+        if path.is_dir():
+            raise InputError(f"{path} is a folder, not a file.")
+        if path.is_char_device():  # It may never end, as a pipe does.
+            raise InputError(f"{path} is a device, not a file.")
         with path.open("rb") as file:
             return file.read(size)
     except OSError as error:

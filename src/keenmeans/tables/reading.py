@@ -1,7 +1,10 @@
-"""From whatever the user passed to a `Table`."""
+"""From whatever the user passed to a `Table`. A file is known by its bytes, not by its name."""
 
+import io
 import os
+import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +12,16 @@ import polars as pl
 from narwhals.dependencies import is_pandas_dataframe, is_pyarrow_table
 
 from keenmeans.errors import InputError
-from keenmeans.tables.csv_table import first_line, read_csv
-from keenmeans.tables.frames import from_array, from_arrow, from_pandas
+from keenmeans.tables.csv_table import read_csv
+from keenmeans.tables.decoding import GZIP_MARK, as_utf8, gunzip
+from keenmeans.tables.frames import ArrayTable, from_array, from_arrow, from_pandas
+from keenmeans.tables.json_lines import JSON_START, frame_of_records, read_json
+from keenmeans.tables.limits import check_width
+from keenmeans.tables.options import AUTOMATIC, Reading
 from keenmeans.tables.paths import read_bytes, user_path
-from keenmeans.tables.table import Table
+from keenmeans.tables.table import Table, first_line, side_by_side
+from keenmeans.tables.totals import find_totals
+from keenmeans.tables.workbook import WORKBOOK_MARKS, read_workbook
 
 _PARQUET_MARK = b"PAR1"
 
@@ -20,17 +29,60 @@ _PARQUET_MARK = b"PAR1"
 class ParquetTable(Table):
     saved_suffix = ".parquet"
 
+    def cells_with(self, added: pl.DataFrame) -> pl.DataFrame:
+        return side_by_side(self.cells, added)
 
-def read_table(source: Any) -> Table:
-    """Read a CSV or Parquet file, or wrap a data frame, a dict of columns or an array."""
-    if isinstance(source, str | os.PathLike):
-        return _read_file(user_path(source))
+
+def read_table(source: Any, reading: Reading = AUTOMATIC) -> Table:
+    """Read a file ("-" is standard input), or wrap a data frame, a dict, records or an array."""
+    if isinstance(source, str) and source == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("Nothing is piped to standard input. Name a file instead of -.")
+        return _from_bytes(sys.stdin.buffer.read(), "standard input", None, reading)
+    if not isinstance(source, str | os.PathLike):
+        return _as_given(_from_memory(source), reading)
+    path = user_path(source)
+    # Absolute, so that the input is still recognised after a change of working folder.
+    if path.is_file() and read_bytes(path, len(_PARQUET_MARK)) == _PARQUET_MARK:
+        return _from_parquet(path.absolute(), path.name, path.absolute(), reading)
+    return _from_bytes(read_bytes(path), path.name, path.absolute(), reading)
+
+
+def _from_bytes(data: bytes, name: str, path: Path | None, reading: Reading) -> Table:
+    if data.startswith(GZIP_MARK):
+        data = gunzip(data, name)
+    if data.startswith(WORKBOOK_MARKS):
+        return read_workbook(data, name, path, reading)
+    if reading.sheet is not None:
+        raise InputError(f"--sheet is for workbooks, and {name} is not one.")
+    if data.startswith(_PARQUET_MARK) or name.endswith(".parquet"):
+        return _from_parquet(io.BytesIO(data), name, path, reading)
+    data, notes = as_utf8(data, reading.encoding, name)
+    if JSON_START.match(data):
+        return _as_given(Table(read_json(data, name), path, notes=notes), reading)
+    return read_csv(data, name, path, reading, notes)
+
+
+def _from_parquet(file: Path | io.BytesIO, name: str, path: Path | None, reading: Reading) -> Table:
+    try:
+        rows = pl.scan_parquet(file, glob=False, hive_partitioning=False)
+        check_width(len(rows.collect_schema()))
+        return _as_given(ParquetTable(rows.collect(), path), reading)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(f"{name} cannot be read as Parquet: {first_line(error)}") from error
+
+
+def _from_memory(source: Any) -> Table:
     if is_pandas_dataframe(source):
         return from_pandas(source)
     if is_pyarrow_table(source):
         return from_arrow(source)
-    if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        return Table(source.lazy().collect())
+    if isinstance(source, pl.DataFrame):
+        return Table(source.clone())
+    if isinstance(source, pl.LazyFrame):
+        return Table(source.collect())
+    if isinstance(source, list) and source and isinstance(source[0], Mapping):
+        return Table(frame_of_records(source))
     if isinstance(source, Mapping) or hasattr(source, "__arrow_c_stream__"):
         try:
             return Table(pl.DataFrame(source, strict=False))
@@ -39,13 +91,11 @@ def read_table(source: Any) -> Table:
     return from_array(source)
 
 
-def _read_file(path: Path) -> Table:
-    is_parquet = read_bytes(path, len(_PARQUET_MARK)) == _PARQUET_MARK or path.suffix == ".parquet"
-    # Absolute, so that the input is still recognised after a change of working folder.
-    path = path.absolute()
-    if not is_parquet:
-        return read_csv(path)
-    try:
-        return ParquetTable(pl.read_parquet(path, glob=False, hive_partitioning=False), path)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(f"{path.name} cannot be read as Parquet: {first_line(error)}") from error
+def _as_given(table: Table, reading: Reading) -> Table:
+    """A table that a program made. Its rows are never dropped, so that results line up with it."""
+    check_width(table.cells.width)
+    table = table if reading == AUTOMATIC else replace(table, reading=reading)
+    if not isinstance(table, ArrayTable) and (totals := find_totals(table)):
+        place = table.place(totals[-1])
+        raise InputError(f"The row at {place} is a total of others, not a customer. Remove it.")
+    return table

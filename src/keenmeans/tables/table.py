@@ -1,9 +1,11 @@
 """A user's table: its cells, and the way back to the form in which it came."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from itertools import chain, count
 from pathlib import Path
 from typing import Any, ClassVar
@@ -11,9 +13,13 @@ from typing import Any, ClassVar
 import polars as pl
 
 from keenmeans.errors import InputError
+from keenmeans.tables.limits import check_width
+from keenmeans.tables.numbers import marks_shown, with_decimal_points
+from keenmeans.tables.options import AUTOMATIC, DecimalMark, Reading
 
 RENAMED_SUFFIX = "_input"
 _MOST_LISTED = 12
+_LONGEST_QUOTE = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,35 +32,77 @@ class Table:
 
     cells: pl.DataFrame
     path: Path | None = None
+    _: KW_ONLY
+    # What reading did. They go into a report that is shared, so they never quote a cell.
+    notes: tuple[str, ...] = ()
+    reading: Reading = AUTOMATIC
+    separator: str | None = None
     saved_suffix: ClassVar[str] = ".csv"
 
-    def column(self, name: str) -> pl.Series:
-        """The named column, or an error that offers the nearest name."""
-        names = self.cells.columns
-        if name in names:
-            return self.cells.get_column(name).alias("cell")
-        by_folded = {other.casefold(): other for other in names}
-        if close := get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.8):
+    def find(self, name: str) -> str | None:
+        """The column's real name: `name` itself, or the only one like it but for case or spaces."""
+        if name in self._by_name:
+            return name
+        alike = [other for other in self._by_name if _folded(other) == _folded(name)]
+        return alike[0] if len(alike) == 1 else None
+
+    def name_of(self, name: str) -> str:
+        """As `find`, or an error that offers the nearest name."""
+        if (found := self.find(name)) is not None:
+            return found
+        by_folded = {_folded(other): other for other in self._by_name}
+        if close := get_close_matches(_folded(name), by_folded, n=1, cutoff=0.8):
             hint = f"Did you mean {by_folded[close[0]]!r}?"
         else:
-            hint = f"Its columns are {listing(map(repr, names))}."
+            hint = f"Its columns are {listing(map(repr, self._by_name))}."
         raise InputError(f"The table has no column {name!r}. {hint}")
+
+    def column(self, name: str) -> pl.Series:
+        return self._by_name[self.name_of(name)].alias("cell")
 
     def place(self, row: int) -> str:
         """Where the user will find a row, given its position from 0."""
         return f"row {row + 1:,}"
 
+    def fault(self, name: str, faulty: pl.Series, problem: str, advice: str) -> InputError:
+        """An error that points at the first of a column's faulty cells."""
+        rows = faulty.arg_true()
+        cell = str(self.column(name)[rows[0]])[:_LONGEST_QUOTE]
+        more = f" (one of {len(rows):,} such cells)" if len(rows) > 1 else ""
+        where = f"Column {name!r} holds {cell!r} at {self.place(rows[0])}"
+        return InputError(f"{where}, {problem}{more}. {advice}".strip())
+
+    def refuse(self, name: str, faulty: pl.Series, problem: str, advice: str) -> None:
+        """Raise the `fault`, if there is one."""
+        if faulty.any():
+            raise self.fault(name, faulty, problem, advice)
+
     def cells_with(self, added: pl.DataFrame) -> pl.DataFrame:
         """All that the table holds, then the added columns: what is written to a file."""
-        return side_by_side(self.cells, added)
+        kept = {name: with_decimal_points(self, name) for name in self._by_name}
+        return side_by_side(pl.DataFrame(kept), added)
 
     def native_with(self, added: pl.DataFrame) -> Any:
         """The table and the added columns, as the kind of data frame that the user passed."""
-        return self.cells_with(added)
+        return side_by_side(self.cells, added)
 
     def as_native(self, frame: pl.DataFrame) -> Any:
         """Another frame, as the kind of data frame that the user passed."""
         return frame
+
+    @cached_property
+    def decimal_marks(self) -> set[DecimalMark]:
+        """The marks that some column plainly uses: the evidence on one that does not tell."""
+        text = (cells for cells in self._by_name.values() if cells.dtype == pl.String)
+        return set().union(*map(marks_shown, text))
+
+    @cached_property
+    def _by_name(self) -> dict[str, pl.Series]:
+        return {cells.name: cells for cells in self.cells.get_columns()}
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def side_by_side(kept: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
@@ -75,6 +123,7 @@ def unused_name(wanted: str, taken: Collection[str]) -> str:
 def column_names(labels: Iterable[object]) -> list[str]:
     """Distinct text names for a header. A blank one is called what pandas would call it."""
     names = [str(label) or f"Unnamed: {position}" for position, label in enumerate(labels)]
+    check_width(len(names))
     for name, uses in Counter(names).items():
         if uses > 1:
             raise InputError(f"{uses} columns are called {name!r}. Give each a name of its own.")
@@ -86,3 +135,8 @@ def listing(items: Iterable[str], separator: str = ", ") -> str:
     items = list(items)
     rest = len(items) - _MOST_LISTED
     return separator.join(items[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def first_line(error: BaseException) -> str:
+    """Libraries' errors go on to advise on their own arguments, which users cannot pass."""
+    return str(error).partition("\n")[0][:200]

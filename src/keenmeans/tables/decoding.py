@@ -1,0 +1,78 @@
+"""From a file's bytes to UTF-8."""
+
+import codecs
+import gzip
+import io
+import zlib
+
+from keenmeans.errors import InputError
+from keenmeans.tables import limits
+
+GZIP_MARK = b"\x1f\x8b"
+_BLOCK = 2**16
+
+
+def gunzip(packed: bytes, name: str) -> bytes:
+    unpacked = io.BytesIO()
+    try:
+        with gzip.open(io.BytesIO(packed)) as file:
+            # The size in the trailer refuses most such files at once. It means nothing in a
+            # file that was cut short, which is known by a ratio that deflate cannot reach.
+            stated = int.from_bytes(packed[-4:], "little")
+            limits.check_unpacked(name, stated if stated < 1_032 * len(packed) else 0)
+            while block := file.read(256 * _BLOCK):
+                unpacked.write(block)
+                limits.check_unpacked(name, unpacked.tell())
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{name} is damaged or cut short: {error}.") from error
+    return unpacked.getvalue()
+
+
+def as_utf8(data: bytes, encoding: str | None, name: str) -> tuple[bytes, tuple[str, ...]]:
+    """The text in UTF-8 with no byte-order mark, and a note if it came in another encoding."""
+    found = codecs.lookup(encoding or _detect(data, name)).name
+    if found == "ascii" and not encoding:
+        return data, ()
+    try:
+        if found in ("utf-8", "utf-8-sig"):
+            _check_utf8(data)
+            return data.removeprefix(codecs.BOM_UTF8), ()
+        text = data.decode(found).removeprefix("\ufeff")
+    except UnicodeError as error:
+        before = data[: getattr(error, "start", 0)].decode(found, "ignore")
+        raise InputError(
+            f"Line {before.count(chr(10)) + 1:,} of {name} is not {found} text. "
+            "Name the encoding with --encoding, such as cp1252 or utf-16."
+        ) from error
+    note = f"Read the text as {found}. If letters look wrong, name the encoding with --encoding."
+    return text.encode(errors="replace"), () if encoding else (note,)
+
+
+def _check_utf8(data: bytes) -> None:
+    """A block at a time, since a large file as text takes up to four times its size."""
+    view, start = memoryview(data), 0
+    while start < len(data):
+        is_last = start + _BLOCK >= len(data)
+        try:
+            start += codecs.utf_8_decode(view[start : start + _BLOCK], "strict", is_last)[1]
+        except UnicodeDecodeError as error:
+            error.start += start
+            raise
+
+
+def _detect(data: bytes, name: str) -> str:
+    import chardet
+
+    # Only bytes outside ASCII tell encodings apart, and the first may come late.
+    blocks = (data[start : start + _BLOCK] for start in range(0, len(data), _BLOCK))
+    sample = next((block for block in blocks if not block.isascii()), data[:_BLOCK])
+    era, is_ascii = chardet.EncodingEra.MODERN_WEB, sample.isascii()
+    result = chardet.detect(
+        sample, encoding_era=era, prefer_superset=not is_ascii, compat_names=False
+    )
+    if result["encoding"] is None:
+        raise InputError(
+            f"{name} is not a table that can be read. Pass CSV (which may be gzipped), "
+            "a workbook, Parquet or JSON Lines. If it is text, name its --encoding."
+        )
+    return result["encoding"]

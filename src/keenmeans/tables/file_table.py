@@ -1,0 +1,131 @@
+"""A table from a text file or a workbook, cleared of what stands in and round it."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Self
+
+import polars as pl
+
+from keenmeans.errors import InputError
+from keenmeans.tables.blanks import PADDING, filled_sample
+from keenmeans.tables.heading import Heading, value_kind
+from keenmeans.tables.table import Table, listing, side_by_side
+from keenmeans.tables.totals import find_totals
+from keenmeans.tables.values import kind_of, numbers
+
+_MOST_FOOTNOTES = 20
+_FOOTNOTE = re.compile(r"[*(©]|#\s|-{3}|[^:]*[^\d:]:(?:\s|$)|\d+ (?:rows?|records?)\b|\x1a")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FileTable(Table):
+    first_line: int
+    # Where each row stood before others were dropped, counted from `first_line`.
+    offsets: pl.Series | None = None
+
+    def offset(self, row: int) -> int:
+        return row if self.offsets is None else self.offsets[row]
+
+    def place(self, row: int) -> str:
+        return f"row {self.first_line + self.offset(row):,}"
+
+    def native_with(self, added: pl.DataFrame) -> pl.DataFrame:
+        typed = {name: self._typed(name) for name in self.cells.columns}
+        return side_by_side(pl.DataFrame(typed), added)
+
+    def _typed(self, name: str) -> pl.Series:
+        """A column of numbers as numbers, unless that would lose a zero or a digit of an ID."""
+        cells = self.column(name)
+        if cells.dtype != pl.String or kind_of(self, name) != "number":
+            return cells
+        if cells.str.contains(r"^\W*(?:0[0-9]+|[0-9]{16,})\W*$").any():
+            return cells
+        try:
+            values = numbers(self, name)
+        except InputError:
+            return cells
+        whole = cells.str.strip_chars(PADDING).cast(pl.Int64, strict=False)
+        return whole if whole.null_count() == values.null_count() else values
+
+    def tidied(self, heading: Heading) -> Self:
+        """Without empty rows, repeated names, footnotes, totals and empty unnamed columns."""
+        table = self._without(_empty_rows(self.cells))
+        table = table._without(_repeated_names(table.cells), "a repeat of the column names")
+        table = table._without(_footnotes(table), "a note below the table")
+        table = table._without(find_totals(table), "a total or summary")
+        empty = {name for name in heading.unnamed if _is_empty(table.column(name)).all()}
+        kept = {cells.name: cells for cells in table.cells if cells.name not in empty}
+        return replace(table, cells=pl.DataFrame(kept))
+
+    def _without(self, rows: list[int], reason: str = "") -> Self:
+        if not rows:
+            return self
+        notes = self.notes
+        if reason:
+            places = listing([*map(self.place, rows[:5]), *["others"] * (len(rows) > 5)])
+            notes += (f"Skipped {len(rows):,} row(s) as {reason}: {places}.",)
+        height = self.cells.height
+        offsets = pl.int_range(height, eager=True) if self.offsets is None else self.offsets
+        if (left := height - len(rows)) == rows[0]:  # Cutting off the end copies nothing.
+            return replace(self, cells=self.cells.head(left), offsets=offsets[:left], notes=notes)
+        keep = pl.repeat(True, height, eager=True).scatter(rows, False)
+        cells, offsets = self.cells.filter(keep), offsets.filter(keep)
+        return replace(self, cells=cells, offsets=offsets, notes=notes)
+
+
+def _is_empty(cells: pl.Series) -> pl.Series:
+    if cells.dtype != pl.String:
+        return cells.is_null()
+    return cells.str.strip_chars(PADDING).fill_null("") == ""
+
+
+def _empty_rows(cells: pl.DataFrame) -> list[int]:
+    # Each column narrows the search, so a clean file is spared all but the first.
+    first, *others = cells.get_columns()
+    is_empty = _is_empty(first)
+    if not others:  # In one column, an empty line before the last value is a customer's blank.
+        is_empty = (~is_empty).cum_sum(reverse=True) == 0
+    rows = is_empty.arg_true()
+    for column in others:
+        if not rows.is_empty():
+            rows = rows.filter(_is_empty(column.gather(rows)))
+    return rows.to_list()
+
+
+def _repeated_names(cells: pl.DataFrame) -> list[int]:
+    """As in files that were joined end to end."""
+    named = [column for column in cells if not column.name.startswith("Unnamed: ")]
+    if not named or any(column.dtype != pl.String for column in named):
+        return []
+    rows = named[0].str.contains(named[0].name, literal=True).arg_true()
+    for column in named:
+        if not rows.is_empty():
+            rows = rows.filter(column.gather(rows).str.strip_chars(PADDING) == column.name)
+    return rows.to_list()
+
+
+def _footnotes(table: FileTable) -> list[int]:
+    """Last rows that are remarks. A customer whose other cells are blank is not one."""
+    height, width = table.cells.shape
+    notes: list[int] = []
+    pending: list[int] = []
+    for row in range(height - 1, max(height - 1 - _MOST_FOOTNOTES, 0), -1):
+        cells = zip(table.cells.columns, map(_text, table.cells.row(row)), strict=True)
+        (name, first), *rest = [(name, cell) for name, cell in cells if cell] or [("", "")]
+        is_marked = bool(_FOOTNOTE.match(first)) and not value_kind(first)
+        has_room = len(rest) < width - 1 or (width > 1 and first.endswith(":"))
+        if not has_room or len(rest) > 2 * is_marked:
+            break
+        pending.insert(0, row)
+        follows_gap = table.offset(row) > table.offset(row - 1) + 1
+        is_prose = " " in first and not value_kind(first)
+        others = filled_sample(table.column(name).head(row).cast(pl.String), 100)
+        if is_marked or (is_prose and (follows_gap or all(" " not in cell for cell in others))):
+            notes, pending = pending + notes, []
+        elif not is_prose:
+            break
+    return notes
+
+
+def _text(cell: object) -> str:
+    return "" if cell is None else str(cell).strip(PADDING)

@@ -1,0 +1,37 @@
+"""A column's values, however they were spelt. Cells stay as they came until one of these asks."""
+
+import polars as pl
+
+from keenmeans.tables.dates import read_dates
+from keenmeans.tables.kinds import Kind, kind_of_cells
+from keenmeans.tables.labels import read_labels
+from keenmeans.tables.numbers import read_numbers
+from keenmeans.tables.table import Table
+
+
+def kind_of(table: Table, name: str) -> Kind:
+    """What the column holds, judged from a sample.
+
+    "number" is a column meant as numbers, though some of its cells may be faulty. "code" is
+    digits that are not a quantity. A scale with worded levels (0, 1, 2, 3+) is "text".
+    """
+    return kind_of_cells(table.column(name), name)
+
+
+def numbers(table: Table, name: str, advice: str = "") -> pl.Series:
+    """Finite numbers, with null for a blank. Typed integers and floats are not copied.
+
+    Raises:
+        InputError: A cell is junk or ambiguous. The message names it, and ends with `advice`.
+    """
+    return read_numbers(table, table.name_of(name), advice)
+
+
+def dates(table: Table, name: str, advice: str = "") -> pl.Series:
+    """Dates, with null for a blank. Raises as `numbers` does."""
+    return read_dates(table, table.name_of(name), advice)
+
+
+def labels(table: Table, name: str) -> pl.Series:
+    """Stripped text, with null for a blank: 1, 1.0 and "1.0" all give "1", and 007 stays."""
+    return read_labels(table.column(name))
