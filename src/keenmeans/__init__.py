@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from keenmeans.backends.steps import steps as steps
     from keenmeans.estimators.functions import k_means as k_means
     from keenmeans.estimators.functions import kmeans_plusplus as kmeans_plusplus
     from keenmeans.estimators.kmeans import KMeans as KMeans
@@ -19,6 +20,7 @@ _HOMES = {
     "kmeans_plusplus": "estimators.functions",
     "load": "segments.model",
     "segment": "segments.job",
+    "steps": "backends.steps",
 }
 __all__ = list(_HOMES)
 

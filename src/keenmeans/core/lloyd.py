@@ -1,6 +1,6 @@
 """Lloyd's loop: assign, update, repeat."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from keenmeans.kernels.sums import has_settled
 class Round(NamedTuple):
     number: int
     centres: Centres  # that the rows were assigned to
+    means: Centres  # where the centres then moved
     moved: int
     shift: float
     tolerance: float
@@ -34,16 +35,23 @@ class Descent(NamedTuple):
     converged: bool
 
 
-def lloyd(rows: Rows, centres: Centres, rules: Rules, on_round: OnRound | None = None) -> Descent:
+def rounds(rows: Rows, centres: Centres, rules: Rules) -> Iterator[Round]:
+    """The loop itself. A round runs only when it is asked for."""
     for number in range(1, rules.max_rounds + 1):
         centres, step = assign(rows, centres, rules.empty_clusters)
         settled = has_settled(step.shift, rules.tolerance)
-        if on_round:
-            on_round(Round(number, centres, step.moved, step.shift, rules.tolerance, settled))
-        centres = step.means
+        yield Round(number, centres, step.means, step.moved, step.shift, rules.tolerance, settled)
         if settled:
-            return Descent(centres, number, converged=True)
-    return Descent(centres, rules.max_rounds, converged=False)
+            return
+        centres = step.means
+
+
+def lloyd(rows: Rows, centres: Centres, rules: Rules, on_round: OnRound | None = None) -> Descent:
+    """Run the loop to its end. The rules must allow at least one round."""
+    for round_ in rounds(rows, centres, rules):
+        if on_round:
+            on_round(round_)
+    return Descent(round_.means, round_.number, converged=round_.is_last)
 
 
 def assign(rows: Rows, centres: Centres, empty_clusters: EmptyClusters) -> tuple[Centres, Step]:
