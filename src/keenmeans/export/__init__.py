@@ -1,0 +1,1 @@
+"""Results in forms that leave Python, such as pages that open offline."""
