@@ -75,13 +75,3 @@ class MemoryRows(Rows):
 
     def points(self, positions: np.ndarray) -> np.ndarray:
         return self.take(positions).astype(float, order="C", copy=False)
-
-
-def two_nearest(
-    values: np.ndarray, centres: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's nearest centre and its distance, then the runner-up (or -1) and its distance."""
-    rows = MemoryRows(values, n_clusters=len(centres))
-    labels, errors = rows.two_nearest(np.array(centres, float, order="C"))
-    distances = np.sqrt(errors, out=errors)
-    return labels[0], distances[0], labels[1], distances[1]

@@ -1,107 +1,84 @@
-"""Results on standard output, and the notes that go with them."""
+"""A segmentation on standard output, and on standard error the decisions behind it."""
 
-import sys
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from pathlib import Path
+from collections.abc import Iterable
 
-import polars as pl
-from rich import box
-from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table as Grid
-from rich.text import Text
 
-from keenmeans.cli.terminal import printable, tell
-from keenmeans.segments.columns import ADDED
-from keenmeans.segments.model import Model
-from keenmeans.segments.naming import format_figure
+from keenmeans.cli.grids import Cells, print_grid, print_in_parts, print_text, width_of
+from keenmeans.cli.terminal import tell
+from keenmeans.segments.judging.choice import Trial
+from keenmeans.segments.judging.verdict import VERDICTS
 from keenmeans.segments.result import Segmentation
-from keenmeans.tables.table import Table, renamings
-from keenmeans.tables.writing import spreadsheet_safe
+from keenmeans.segments.words import format_figure
+from keenmeans.tables.table import listing
 
-_Column = list[str]  # A heading, then the cells.
-_GAP = 3
-_ROWS_PRINTED_AT_ONCE = 100_000
+_TRIALS_SHOWN = 4
+_MOST_AVERAGES = 40
 
 
-def print_segments(model: Model) -> None:
+def tell_decisions(result: Segmentation) -> None:
+    for note in result.notes:
+        tell(note)
+    _tell_by_reason("Used", result.decisions.items())
+    _tell_by_reason("Left out", ((each.column, each.reason) for each in result.model.left_out))
+
+
+def print_result(result: Segmentation) -> None:
     """The segments with their averages: side by side if that fits, or else one below the other."""
-    console = Console()
-    segments, rows = model.segments, model.fit.rows
+    segments, fit = result.model.segments, result.model.fit
     overview = [
         ["#", *map(str, range(len(segments)))],
-        ["Segment", *model.names],
+        ["Segment", *result.model.names],
         ["Size", *(f"{segment.size:,}" for segment in segments)],
-        ["Share", *(f"{segment.size / rows:.1%}" for segment in segments)],
+        ["Share", *(f"{segment.size / fit.rows:.1%}" for segment in segments)],
     ]
+    if shares := result.value_shares:
+        overview.append(["Of value", *(f"{share:.1%}" for share in shares)])
+    if any(segment.stability is not None for segment in segments):
+        overview.append(["Stability", *(_decimals(segment.stability) for segment in segments)])
     means = [
-        [column, *(format_figure(segment.mean[column]) for segment in segments)]
-        for column in model.columns
+        [label, *(_figure(segment.mean[label], label) for segment in segments)]
+        for label in list(segments[0].mean)[:_MOST_AVERAGES]
     ]
-    console.print(Text(f"{rows:,} rows in {len(segments)} segment(s), with their averages\n"))
-    if _width([*overview, *means]) <= console.width:
-        console.print(_grid([*overview, *means], text_column=1))
-        return
-    console.print(_grid(overview, text_column=1))
-    labels, *by_segment = map(list, zip(["Segment", *overview[0][1:]], *means, strict=True))
-    while by_segment:
-        count = len(by_segment)
-        while count > 1 and _width([labels, *by_segment[:count]]) > console.width:
-            count -= 1
-        console.print("", _grid([labels, *by_segment[:count]], text_column=0))
-        del by_segment[:count]
+    value = f" and their share of {result.value} (value)" if shares else ""
+    print_text(f"\n{fit.rows:,} customers in {len(segments)} segment(s), with averages{value}\n")
+    if width_of([*overview, *means]) <= Console().width:
+        print_grid([*overview, *means], text_columns=[1])
+    else:
+        print_grid(overview, text_columns=[1])
+        labels, *by_segment = map(list, zip(["Segment", *overview[0][1:]], *means, strict=True))
+        print_in_parts(labels, by_segment)
+    if "k" not in result.options and len(result.trials) > 1:
+        print_text(f"k = {len(segments)} was chosen. Use -k for a runner-up.\n")
+        print_grid(_trial_columns(result.trials[:_TRIALS_SHOWN]), text_columns=[])
+    print_text(". ".join(VERDICTS[fit.structure]))
 
 
-def print_csv(rows: pl.DataFrame, numeric: Collection[str]) -> None:
-    """Exact bytes for a file or a pipe; for a terminal, with control codes spelled out."""
-    # Through Python, whose errors tell a closed pipe from a full disk; Polars' do not.
-    for start in range(0, max(rows.height, 1), _ROWS_PRINTED_AT_ONCE):
-        batch = spreadsheet_safe(rows.slice(start, _ROWS_PRINTED_AT_ONCE), numeric)
-        text = batch.write_csv(include_header=start == 0)
-        if sys.stdout.isatty():
-            sys.stdout.write("\n".join(map(printable, text.split("\n"))))
-        else:
-            with open(sys.stdout.fileno(), "wb", closefd=False) as output:
-                output.write(text.encode())
+def _trial_columns(trials: list[Trial]) -> list[Cells]:
+    return [
+        ["k", *(str(trial.k) for trial in trials)],
+        ["Silhouette", *(_decimals(trial.silhouette) for trial in trials)],
+        ["Calinski-Harabasz", *(_figure(trial.calinski_harabasz) for trial in trials)],
+        ["Inertia", *(_figure(trial.inertia) for trial in trials)],
+        ["Least stability", *(_decimals(trial.stability) for trial in trials)],
+        ["Smallest", *(f"{trial.smallest_share:.0%}" for trial in trials)],
+    ]
 
 
-def tell_notes(result: Segmentation) -> None:
+def _tell_by_reason(verb: str, reasons: Iterable[tuple[str, str]]) -> None:
     by_reason = defaultdict(list)
-    for each in result.model.left_out:
-        by_reason[each.reason].append(repr(each.column))
-    for reason, columns in by_reason.items():
-        tell(f"Left out {', '.join(columns)}: {reason}.")
-    tell_renamed(result.table)
-    for number, segment in enumerate(result.model.segments):
-        if segment.size == 1:
-            tell(f"Segment {number} has one member, so its averages are that customer's values.")
-    if not result.model.fit.converged:
-        tell(f"The fit was stopped after {result.model.fit.rounds} rounds, with rows still moving.")
+    for column, reason in reasons:
+        by_reason[reason].append(repr(column))
+    for reason, columns in list(by_reason.items())[:_MOST_AVERAGES]:
+        tell(f"{verb} {listing(columns)}: {reason}.")
+    if len(by_reason) > _MOST_AVERAGES:
+        tell("The report and --json list the other columns.")
 
 
-def tell_renamed(table: Table) -> None:
-    for name, new_name in renamings(table.cells.columns, ADDED).items():
-        tell(f"The table's own column {name!r} is kept as {new_name!r}.")
+def _figure(value: float | None, column: str = "") -> str:
+    return "-" if value is None else format_figure(value, column=column)
 
 
-def tell_saved(paths: Sequence[Path]) -> None:
-    tell(f"Saved {', '.join(map(str, paths))}")
-
-
-def _width(columns: Sequence[_Column]) -> int:
-    return sum(max(cell_len(printable(cell)) for cell in column) + _GAP for column in columns)
-
-
-def _grid(columns: Sequence[_Column], text_column: int) -> Grid:
-    # `Text`, because Rich reads a plain string as markup.
-    headings, *rows = zip(*([Text(printable(c)) for c in cells] for cells in columns), strict=True)
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for position, heading in enumerate(headings):
-        is_text = position == text_column
-        grid.add_column(
-            heading, justify="left" if is_text else "right", overflow="fold", no_wrap=not is_text
-        )
-    for row in rows:
-        grid.add_row(*row)
-    return grid
+def _decimals(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}"

@@ -11,7 +11,7 @@ from types import FrameType
 
 from cyclopts import CycloptsError
 
-from keenmeans.cli.commands import app
+from keenmeans.cli.app import app
 from keenmeans.cli.terminal import tell
 from keenmeans.errors import InputError
 

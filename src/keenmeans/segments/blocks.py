@@ -1,31 +1,35 @@
 """Passing over numeric columns a block of rows at a time, on threads."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
-from keenmeans.tables.numbers import Numbers
+from keenmeans.backends.threads import map_on_threads
 
 _BLOCK_CELLS = 250_000  # Stays in cache, yet is worth a call into Polars.
 _T = TypeVar("_T")
 
 
-def map_blocks(columns: Sequence[Numbers], work: Callable[[slice, np.ndarray], _T]) -> list[_T]:
-    """Call `work(rows, block)` for each block, and return the results in order.
+def frame_of(columns: Sequence[pl.Series]) -> pl.DataFrame:
+    return pl.DataFrame({str(j): column for j, column in enumerate(columns)})
 
-    A block is a float64 copy in Fortran order, which `work` may change. Its bounds come from
-    the table's shape alone, so sums over blocks give the same bits for any file format and any
-    number of threads, which Polars' own sums do not.
+
+def block_of(frame: pl.DataFrame) -> np.ndarray:
+    """A float64 copy in Fortran order, with NaN for blanks."""
+    return np.asfortranarray(frame.to_numpy(writable=True), dtype=np.float64)
+
+
+def map_blocks(frame: pl.DataFrame, work: Callable[[slice, np.ndarray], _T]) -> list[_T]:
+    """Call `work(rows, block)` for each block, which it may change, and list the results.
+
+    The bounds come from the table's shape alone, so sums over blocks give the same bits for any
+    file format and any number of threads, which Polars' own sums do not.
     """
-    frame = pl.DataFrame({str(j): column.values for j, column in enumerate(columns)})
-    height = max(256, _BLOCK_CELLS // frame.width)
+    height = max(2048, _BLOCK_CELLS // frame.width)
 
     def run(start: int) -> _T:
-        block = frame.slice(start, height).to_numpy(writable=True)
-        return work(slice(start, start + height), np.asfortranarray(block, dtype=np.float64))
+        return work(slice(start, start + height), block_of(frame.slice(start, height)))
 
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        return list(pool.map(run, range(0, frame.height, height)))
+    return map_on_threads(run, range(0, frame.height, height), pl.thread_pool_size())

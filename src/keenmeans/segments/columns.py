@@ -1,55 +1,74 @@
-"""The columns that `segment` and `assign` add to a table."""
+"""A user's column, read as one of the four kinds that can be clustered on or described."""
 
-from collections.abc import Sequence
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
-from keenmeans.backends.memory import two_nearest
-from keenmeans.segments.preparation import Feature, map_prepared
-from keenmeans.tables.numbers import Numbers
-from keenmeans.tables.table import RENAMED_SUFFIX, Table
+from keenmeans.tables import values
+from keenmeans.tables.table import Table
 
-ADDED = ("segment", "segment_name", "distance", "runner_up", "margin")
+Kind = Literal["number", "date", "flag", "category"]
 
-
-def place_rows(
-    columns: Sequence[Numbers], features: Sequence[Feature], centres: np.ndarray
-) -> pl.DataFrame:
-    """Each row's nearest centre and its distance, and the next nearest and how much farther."""
-    height = len(columns[0].values)
-    labels, runners_up = np.empty((2, height), np.int32)
-    distances, margins = np.empty((2, height))
-
-    def place(rows: slice, block: np.ndarray) -> None:
-        labels[rows], distances[rows], runners_up[rows], farther = two_nearest(block, centres)
-        margins[rows] = farther - distances[rows]
-
-    map_prepared(columns, features, place)
-    placed = pl.DataFrame(
-        {"segment": labels, "distance": distances, "runner_up": runners_up, "margin": margins}
-    )
-    if len(centres) == 1:
-        return placed.with_columns(
-            runner_up=pl.lit(None, pl.Int32), margin=pl.lit(None, pl.Float64)
-        )
-    return placed
+ANSWERS = {
+    **dict.fromkeys(["1", "true", "t", "yes", "y", "ja", "oui", "si", "sí", "sim", "wahr"], 1),
+    **dict.fromkeys(["0", "false", "f", "no", "n", "nein", "nee", "non", "não", "falsch"], 0),
+}
+# A level with fewer members could be somebody's own words, or a slip of the keyboard.
+FEWEST_IN_A_LEVEL = 5
+SAMPLED_ROWS = 100_000
 
 
-def with_names(placed: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
-    """All the added columns, in their order."""
-    by_segment = pl.Series("segment_name", names, dtype=pl.Enum(names))
-    return placed.with_columns(by_segment.gather(placed["segment"])).select(ADDED)
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`values` is numeric, with nulls for blanks.
 
-
-def was_added_earlier(table: Table, name: str) -> bool:
-    """Whether the table is itself a result, and the column one of those added to it.
-
-    One name alone proves nothing: businesses have a `distance` or a `margin` of their own.
+    It holds numbers; days since 1970; 1 for yes and 0 for no; or positions in `levels`, which run
+    from the commonest to the rarest.
     """
-    return name in ADDED and set(ADDED) <= set(table.cells.columns)
+
+    name: str
+    kind: Kind
+    values: pl.Series
+    levels: tuple[str, ...] = ()
+
+    def level_counts(self) -> np.ndarray:
+        return np.bincount(self.values.drop_nulls().to_numpy(), minlength=len(self.levels))
 
 
-def present_name(table: Table, name: str) -> str:
-    """What the user's own column is called now, if an earlier result pushed it aside."""
-    return name + RENAMED_SUFFIX if was_added_earlier(table, name) else name
+def read_column(table: Table, name: str, kind: Kind, advice: str = "") -> Column:
+    if kind == "number":
+        return Column(name, kind, values.numbers(table, name, advice))
+    if kind == "date":
+        return Column(name, kind, values.dates(table, name, advice).to_physical())
+    labels = values.labels(table, name)
+    if kind == "category":
+        return _category(name, labels)
+    answers = {label: ANSWERS.get(label.lower()) for label in labels.drop_nulls().unique()}
+    flags = labels.replace_strict(answers, default=None, return_dtype=pl.Int8)
+    table.refuse(name, flags.is_null() & labels.is_not_null(), "which is not yes or no", advice)
+    return Column(name, kind, flags)
+
+
+def sample_of(cells: pl.Series, size: int = SAMPLED_ROWS) -> pl.Series:
+    """Cells that are not blank: all of them, or the same random few on every run."""
+    known = cells.drop_nulls()
+    if len(known) <= size:
+        return known
+    return known.gather(np.sort(np.random.default_rng(0).integers(len(known), size=size)))
+
+
+def _category(name: str, labels: pl.Series) -> Column:
+    """Labels that differ only in case are one level, which takes the commonest spelling."""
+    uses = labels.drop_nulls().alias("label").value_counts().rows()
+    totals: Counter[str] = Counter()
+    spellings: dict[str, str] = {}
+    for label, count in sorted(uses, key=lambda use: (-use[1], use[0])):
+        totals[label.lower()] += count
+        spellings.setdefault(label.lower(), label)
+    places = {folded: place for place, (folded, _) in enumerate(totals.most_common())}
+    codes = {label: places[label.lower()] for label, _ in uses}
+    positions = labels.replace_strict(codes, default=None, return_dtype=pl.Int32)
+    return Column(name, "category", positions, tuple(spellings[folded] for folded in places))

@@ -1,6 +1,7 @@
 """The saved model: all that is needed to place new customers, and no customer's row."""
 
 import os
+from dataclasses import replace
 from typing import Annotated, Any
 
 import msgspec
@@ -8,11 +9,14 @@ import numpy as np
 import polars as pl
 
 from keenmeans.errors import InputError
-from keenmeans.segments.columns import place_rows, present_name, with_names
-from keenmeans.segments.preparation import Feature
+from keenmeans.segments.columns import read_column
+from keenmeans.segments.features import Feature, sources_of
+from keenmeans.segments.judging.verdict import Structure
+from keenmeans.segments.orders.roll_up import Day, OrderLog, roll_up
+from keenmeans.segments.placing import place_rows, present_name, with_names
 from keenmeans.segments.roles import LeftOut
 from keenmeans.tables.frames import ArrayTable
-from keenmeans.tables.numbers import read_numbers
+from keenmeans.tables.options import Reading
 from keenmeans.tables.paths import read_bytes, user_path
 from keenmeans.tables.reading import read_table
 from keenmeans.tables.table import Table, listing
@@ -31,7 +35,8 @@ class Segment(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: Annotated[str, _NOT_EMPTY]
     size: _Count
     centre: tuple[_Coordinate, ...]
-    mean: dict[str, float]
+    mean: dict[str, float | None]
+    stability: Annotated[float, msgspec.Meta(ge=0, le=1)] | None
 
 
 class Fit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -42,6 +47,7 @@ class Fit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     seed: _Count
     rounds: _Count
     converged: bool
+    structure: Structure
 
 
 class _Heading(msgspec.Struct, frozen=True):
@@ -58,43 +64,60 @@ class Model(_Heading, frozen=True, forbid_unknown_fields=True):
     left_out: tuple[LeftOut, ...]
     segments: Annotated[tuple[Segment, ...], _NOT_EMPTY]
     fit: Fit
+    order_log: OrderLog | None = None
 
     def __post_init__(self) -> None:
-        if len(set(self.columns)) < len(self.features):
+        labels = {feature.label for feature in self.features}
+        kinds = {(feature.column, feature.kind) for feature in self.features}
+        if len(labels) < len(self.features) or len(kinds) > len(self.columns):
             raise ValueError("two features have the same column")
         if len(set(self.names)) < len(self.segments):
             raise ValueError("two segments have the same name")
         for number, segment in enumerate(self.segments):
-            if len(segment.centre) != len(self.features) or set(segment.mean) != set(self.columns):
+            if len(segment.centre) != len(self.features) or set(segment.mean) != labels:
                 raise ValueError(f"segment {number} does not have one value for each feature")
 
     @property
     def columns(self) -> list[str]:
         """The columns that a table needs in order to be assigned."""
-        return [feature.column for feature in self.features]
+        return list(dict.fromkeys(feature.column for feature in self.features))
 
     @property
     def names(self) -> list[str]:
         return [segment.name for segment in self.segments]
 
-    def assign(self, table: Any) -> Any:
+    def assign(self, table: Any, *, as_of: Day | None = None, **reading: Any) -> Any:
         """Place each row of `table` in the segment with the nearest centre.
 
-        `table` is anything that `keenmeans.segment` takes, and columns are matched by name.
-        Returns its rows with `segment`, `segment_name`, `distance`, `runner_up` and `margin`:
-        pandas for pandas, Arrow for Arrow, and Polars for anything else.
+        `table`, `as_of` and `reading` are as in `keenmeans.segment`, and columns are matched by
+        name. Returns its rows with `segment`, `segment_name`, `distance`, `runner_up` and `margin`:
+        pandas for pandas, Arrow for Arrow, and Polars for anything else. An order log comes back
+        with one row a customer.
         """
-        rows = read_table(table)
+        rows = self.customers(read_table(table, Reading(**reading)), as_of)
         return rows.native_with(self.added_columns(rows))
+
+    def customers(self, table: Table, as_of: Day | None = None) -> Table:
+        """The rows to place: an order log is rolled up as the fitted one was."""
+        log = self.order_log
+        if log and (not all(map(table.find, self.columns)) or all(map(table.find, log.columns))):
+            return roll_up(table, log.pinned_to(as_of))
+        if as_of is not None:
+            raise InputError("--as-of is for an order log, and a model that was fitted to one.")
+        return table
 
     def added_columns(self, table: Table) -> pl.DataFrame:
         """The five columns that `assign` adds to a table."""
         if isinstance(table, ArrayTable):
             table = self._name_array(table)
         advice = "Correct or remove such rows."
-        columns = [read_numbers(table, present_name(table, name), advice) for name in self.columns]
+        columns = [
+            replace(read_column(table, present_name(table, name), kind, advice), name=name)
+            for name, kind in {each.column: each.kind for each in self.features}.items()
+        ]
         centres = np.array([segment.centre for segment in self.segments])
-        return with_names(place_rows(columns, self.features, centres), self.names)
+        placed = place_rows(sources_of(columns, self.features), self.features, centres)
+        return with_names(placed, self.names)
 
     def to_json(self) -> bytes:
         """The contents of `model.json`."""

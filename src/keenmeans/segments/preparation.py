@@ -1,105 +1,122 @@
-"""From the user's units to the space in which distances are measured."""
+"""Learning the way from the user's units to the space in which distances are measured."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+import datetime
+from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import Annotated, Literal, get_args
+from typing import Literal, NamedTuple, cast, get_args
 
-import msgspec
 import numpy as np
+import polars as pl
+from msgspec.structs import replace
 
+from keenmeans.backends.threads import map_on_threads
 from keenmeans.errors import InputError
-from keenmeans.segments.blocks import map_blocks
-from keenmeans.tables.numbers import LARGEST, Numbers
+from keenmeans.segments.columns import FEWEST_IN_A_LEVEL, Column
+from keenmeans.segments.features import (
+    EPOCH,
+    HEAVIEST,
+    LIGHTEST,
+    Days,
+    Feature,
+    Flag,
+    Level,
+    Number,
+    prepare,
+    sources_of,
+)
+from keenmeans.segments.roles import Treatment
+from keenmeans.segments.taming import tame
 from keenmeans.tables.table import listing
 
 Scale = Literal["auto", "standard", "none"]
 
-_LIGHTEST, _HEAVIEST = 1e-9, 1e9
+MOST_FEATURES = 4096
+_ONE_HOT = 0.5**0.5  # so that two levels are as far apart as yes and no
+_FEWEST_ROWS_TO_DROP_RARE_LEVELS = 100
 
 
-class Feature(
-    msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="number"
-):
-    """One coordinate of the prepared space: `(value - offset) * (weight / scale)`, in float64."""
-
-    column: str
-    offset: Annotated[float, msgspec.Meta(ge=-2 * LARGEST, le=2 * LARGEST)]
-    scale: Annotated[float, msgspec.Meta(ge=1 / LARGEST / 1e9)]
-    weight: Annotated[float, msgspec.Meta(ge=_LIGHTEST, le=_HEAVIEST)]
-
-
-@dataclass(frozen=True)
-class Moments:
-    """Each column's mean and standard deviation over the whole table."""
-
-    means: np.ndarray
-    deviations: np.ndarray
+class Prepared(NamedTuple):
+    features: tuple[Feature, ...]
+    matrix: np.ndarray  # (rows, features), with NaN for blanks
 
 
 def check_options(scale: str, weights: Mapping[str, float]) -> None:
     if scale not in get_args(Scale):
         raise InputError(f"The scale must be one of {listing(get_args(Scale))}, not {scale!r}.")
     for name, weight in weights.items():
-        if not (isinstance(weight, Real) and _LIGHTEST <= weight <= _HEAVIEST):
+        if not (isinstance(weight, Real) and 2 * LIGHTEST <= weight <= HEAVIEST):
             raise InputError(
                 f"The weight of {name!r} must be a positive number, "
-                f"from {_LIGHTEST:g} to {_HEAVIEST:g}, not {weight!r}."
+                f"from {2 * LIGHTEST:g} to {HEAVIEST:g}, not {weight!r}."
             )
 
 
-def measure(columns: Sequence[Numbers]) -> Moments:
-    """Each block is centred on its own mean, so that a large offset costs no precision."""
-
-    def moments(_: slice, block: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
-        means = block.mean(axis=0)
-        block -= means
-        return len(block), means, np.einsum("ij,ij->j", block, block)
-
-    sizes, means, squares = map(np.array, zip(*map_blocks(columns, moments), strict=True))
-    mean = np.average(means, axis=0, weights=sizes)
-    squares += sizes[:, None] * (means - mean) ** 2
-    return Moments(mean, np.sqrt(squares.sum(axis=0) / sizes.sum()))
+def learn(columns: Sequence[Column], scale: Scale, weights: Mapping[str, float]) -> Prepared:
+    features = learn_features(columns, scale, weights, {})
+    return Prepared(features, prepare(sources_of(columns, features), features))
 
 
-def choose_features(
-    names: Sequence[str], moments: Moments, scale: Scale, weights: Mapping[str, float]
+def learn_features(
+    columns: Sequence[Column],
+    scale: Scale,
+    weights: Mapping[str, float],
+    treat: Mapping[str, Treatment],
 ) -> tuple[Feature, ...]:
+    names = [column.name for column in columns]
     for name in weights:
         if name not in names:
             raise InputError(
                 f"There is a weight for {name!r}, but the columns clustered on are "
                 f"{listing(map(repr, names))}."
             )
-    features = []
-    for name, mean, deviation in zip(names, moments.means, moments.deviations, strict=True):
-        offset, divisor = (0.0, 1.0) if scale == "none" else (float(mean), float(deviation))
-        features.append(Feature(name, offset, divisor, float(weights.get(name, 1))))
-    return tuple(features)
+    if (width := sum(len(column.levels) or 1 for column in columns)) > MOST_FEATURES:
+        raise InputError(
+            f"There are {width:,} columns and category levels to cluster on, and the limit is "
+            f"{MOST_FEATURES:,}. Choose among them with --columns."
+        )
+
+    def features_of(column: Column) -> Sequence[Feature]:
+        weight = float(weights.get(column.name, 1))
+        if column.kind == "flag":
+            return [Flag(column.name, weight)]
+        if column.kind == "category":
+            return [Level(column.name, weight * _ONE_HOT, level) for level in _levels(column)]
+        return [_number(column, weight, scale, treat.get(column.name))]
+
+    by_column = map_on_threads(features_of, columns, pl.thread_pool_size())
+    return tuple(feature for features in by_column for feature in features)
 
 
-def map_prepared(
-    columns: Sequence[Numbers],
-    features: Sequence[Feature],
-    use: Callable[[slice, np.ndarray], None],
-) -> None:
-    """Call `use(rows, block)` with each block of rows in the prepared space.
-
-    Fitting and assigning both come here, and a row's result depends on that row alone.
-    """
-    offsets = np.array([feature.offset for feature in features])
-    factors = np.array([feature.weight / feature.scale for feature in features])
-
-    def transform(rows: slice, block: np.ndarray) -> None:
-        block -= offsets
-        block *= factors
-        use(rows, block)
-
-    map_blocks(columns, transform)
+def _levels(column: Column) -> list[str]:
+    counts = column.level_counts()
+    fewest = FEWEST_IN_A_LEVEL if counts.sum() >= _FEWEST_ROWS_TO_DROP_RARE_LEVELS else 1
+    return sorted(column.levels[: max(np.count_nonzero(counts >= fewest), 1)], key=str.lower)
 
 
-def prepare(columns: Sequence[Numbers], features: Sequence[Feature]) -> np.ndarray:
-    """All the prepared rows, in the C order that the engine fits fastest."""
-    prepared = np.empty((len(columns[0].values), len(features)))
-    map_prepared(columns, features, prepared.__setitem__)
-    return prepared
+def _number(column: Column, weight: float, scale: Scale, treatment: Treatment | None) -> Number:
+    feature = Number(column.name, 1.0)
+    if column.kind == "date":
+        latest = EPOCH + datetime.timedelta(cast(int, column.values.max()))
+        feature = Days(column.name, 1.0, as_of=latest)
+    values = feature.source(column)
+    if treatment == "log" or (scale == "auto" and treatment != "plain"):
+        feature = tame(feature, values, must_compress=treatment == "log")
+    if scale != "none":
+        feature = _standardised(feature, values)
+    return replace(feature, weight=weight)
+
+
+def _standardised(feature: Number, values: pl.Series) -> Number:
+    """Each block is centred on its own mean, so that a large offset costs no precision."""
+
+    def moments(start: int) -> tuple[int, float, float]:
+        block = feature.prepared(known.slice(start, size).to_numpy().astype(float, copy=False))
+        mean = block.mean()
+        block -= mean
+        return len(block), mean, np.einsum("i,i", block, block)
+
+    known, size = values.drop_nulls(), 2**15
+    sizes, means, squares = np.transpose([moments(start) for start in range(0, len(known), size)])
+    mean = np.average(means, weights=sizes)
+    variance = (squares + sizes * (means - mean) ** 2).sum() / len(known)
+    return replace(feature, offset=float(mean), scale=float(np.sqrt(variance)))

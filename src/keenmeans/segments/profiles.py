@@ -1,62 +1,137 @@
-"""The order of the segments, and what their members are like in the user's units."""
+"""What the members of each segment are like, in the user's units.
+
+Every array has one row for each segment, and a last row for everyone.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
-from keenmeans.segments.blocks import map_blocks
-from keenmeans.segments.preparation import Moments
-from keenmeans.tables.numbers import Numbers
+from keenmeans.backends.gaps import sums_of_known
+from keenmeans.backends.threads import map_on_threads
+from keenmeans.segments.blocks import block_of, frame_of, map_blocks
+from keenmeans.segments.columns import FEWEST_IN_A_LEVEL, Column, Kind
+from keenmeans.segments.features import Feature
+
+PERCENTILES = (10, 25, 50, 75, 90)
+SAMPLED_MEMBERS = 50_000
+
+
+class Members:
+    """Who is in each segment. Sums use them all; percentiles use a sample of a large segment."""
+
+    def __init__(self, segments: pl.Series, k: int) -> None:
+        self.k, self.labels = k, segments.fill_null(-1).to_numpy()
+        groups = [np.flatnonzero(self.labels == segment) for segment in range(k)]
+        groups.append(np.flatnonzero(self.labels >= 0))
+        self.sizes = np.array([len(rows) for rows in groups[:-1]])
+        self.is_sampled = len(groups[-1]) > SAMPLED_MEMBERS
+        rng = np.random.default_rng(0)
+        self.samples = [
+            np.sort(rng.choice(rows, SAMPLED_MEMBERS)) if len(rows) > SAMPLED_MEMBERS else rows
+            for rows in groups
+        ]
 
 
 @dataclass(frozen=True)
-class Profiles:
-    """Figures over all members. `sizes` has shape (k,) and the other arrays (k, columns)."""
+class Spread:
+    """A column of numbers, of days since 1970, or of 1 for yes and 0 for no. NaN is unknown."""
 
-    columns: Sequence[str]
-    overall: Moments
-    sizes: np.ndarray
-    means: np.ndarray
-    share_above: np.ndarray  # Of members, above the whole table's mean.
-    share_below: np.ndarray
+    column: str
+    kind: Kind
+    known: np.ndarray
+    totals: np.ndarray
+    percentiles: np.ndarray  # a column for each of PERCENTILES
 
+    @property
+    def means(self) -> np.ndarray:
+        return _ratio(self.totals, self.known)
 
-def in_order(centres: np.ndarray, sizes: np.ndarray, columns: Sequence[str]) -> np.ndarray:
-    """The centres from low to high on the column that separates them most.
-
-    Ties go to the next such column. Figures are rounded first, so that the last bits, which
-    vary with the seed and the order of the rows, decide nothing.
-    """
-    spread = centres - np.average(centres, axis=0, weights=sizes)
-    spread /= np.abs(spread).max() or 1
-    separation = np.average(spread**2, axis=0, weights=sizes).round(9)
-    leading = sorted(range(len(columns)), key=lambda j: (-separation[j], columns[j]))
-    return centres[np.lexsort(spread.round(9).T[leading[::-1]])]
+    @property
+    def medians(self) -> np.ndarray:
+        return self.percentiles[:, PERCENTILES.index(50)]
 
 
-def profile(columns: Sequence[Numbers], labels: np.ndarray, overall: Moments) -> Profiles:
+@dataclass(frozen=True)
+class Mix:
+    """A category. Levels with few members are not listed, so shares may add up to less than 1."""
+
+    column: str
+    levels: tuple[str, ...]  # the commonest first
+    known: np.ndarray
+    shares: np.ndarray  # a column for each level
+
+
+Profile = Spread | Mix
+
+
+def profile(columns: Sequence[Column], members: Members) -> list[Profile]:
     """Describe the members themselves, not the centres turned back into the user's units."""
-    k = int(labels.max()) + 1
-    labels = labels.astype(np.min_scalar_type(k))  # Narrow integers sort in linear time.
-    # A value that equals the mean but for rounding is on neither side of it.
-    slack = 1e-9 * overall.deviations
-    ceiling, floor = (overall.means + slack)[:, None], (overall.means - slack)[:, None]
+    numeric = [column for column in columns if column.kind != "category"]
+    spreads = {each.column: each for each in _spreads(numeric, members)} if numeric else {}
+    return [spreads.get(column.name) or _mix(column, members) for column in columns]
 
-    def totals(rows: slice, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        counts = np.bincount(labels[rows], minlength=k)
-        starts = (counts.cumsum() - counts)[counts > 0]
-        grouped = block.T.take(labels[rows].argsort(kind="stable"), axis=1)
-        sums = np.zeros((3, len(columns), k))
-        sums[:, :, counts > 0] = (
-            np.add.reduceat(grouped, starts, axis=1),
-            np.add.reduceat(grouped > ceiling, starts, axis=1, dtype=np.int32),
-            np.add.reduceat(grouped < floor, starts, axis=1, dtype=np.int32),
-        )
-        return counts, sums
 
-    sizes, sums = (
-        np.sum(parts, axis=0) for parts in zip(*map_blocks(columns, totals), strict=True)
+def feature_means(
+    features: Sequence[Feature],
+    sources: pl.DataFrame,
+    profiles: Sequence[Profile],
+    members: Members,
+) -> np.ndarray:
+    """Each feature's mean in its own units: a level's is a share, and a date's a number of days."""
+    plain = {each.column: each for each in profiles if isinstance(each, Spread)}
+    plain = {name: each for name, each in plain.items() if each.kind != "date"}
+    others = [j for j, feature in enumerate(features) if feature.column not in plain]
+    found = iter(_ratio(*_totals_and_counts(sources[:, others], members)).T if others else [])
+    return np.transpose(
+        [plain[each.column].means if each.column in plain else next(found) for each in features]
     )
-    means, above, below = (sums / sizes).transpose(0, 2, 1)
-    return Profiles([column.name for column in columns], overall, sizes, means, above, below)
+
+
+def _totals_and_counts(frame: pl.DataFrame, members: Members) -> list[np.ndarray]:
+    labels = members.labels
+    by_block = map_blocks(frame, lambda rows, block: sums_of_known(block, labels[rows], members.k))
+    return [_with_everyone(figures) for figures in np.sum(by_block, axis=0)]
+
+
+def _spreads(columns: Sequence[Column], members: Members) -> list[Spread]:
+    frame = frame_of([column.values for column in columns])
+    totals, known = _totals_and_counts(frame, members)
+    by_group = map_on_threads(
+        lambda rows: _percentiles(block_of(frame[rows])), members.samples, pl.thread_pool_size()
+    )
+    return [
+        Spread(column.name, column.kind, *figures)
+        for column, *figures in zip(
+            columns, known.T, totals.T, np.transpose(by_group, (2, 0, 1)), strict=True
+        )
+    ]
+
+
+def _percentiles(block: np.ndarray) -> np.ndarray:
+    """As `np.nanpercentile`, which goes column by column, and warns of one with nothing known."""
+    block.sort(axis=0)  # NaN goes last
+    places = np.outer(PERCENTILES, (np.isfinite(block).sum(axis=0) - 1).clip(0)) / 100
+    below, above = (
+        np.take_along_axis(block, rounded(places).astype(int), 0) for rounded in (np.floor, np.ceil)
+    )
+    return below + (above - below) * (places % 1)
+
+
+def _mix(column: Column, members: Members) -> Mix:
+    width, codes = len(column.levels), column.values.fill_null(-1).to_numpy()
+    cells = (members.labels * width + codes)[(members.labels >= 0) & (codes >= 0)]
+    counts = _with_everyone(np.bincount(cells, minlength=members.k * width).reshape(-1, width))
+    known, is_listed = counts.sum(axis=1), counts[-1] >= FEWEST_IN_A_LEVEL
+    levels = tuple(level for level, listed in zip(column.levels, is_listed, strict=True) if listed)
+    return Mix(column.name, levels, known, _ratio(counts[:, is_listed], known[:, None]))
+
+
+def _with_everyone(by_segment: np.ndarray) -> np.ndarray:
+    return np.vstack([by_segment, by_segment.sum(axis=0)])
+
+
+def _ratio(parts: np.ndarray, wholes: np.ndarray) -> np.ndarray:
+    return parts / np.where(wholes > 0, wholes, np.nan)

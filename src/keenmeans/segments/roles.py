@@ -1,35 +1,21 @@
-"""Which columns to cluster on, and why the others are left out."""
+"""Which columns to cluster on, which only to describe the segments with, and why."""
 
-import math
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, get_args
 
 import msgspec
 import polars as pl
 
 from keenmeans.errors import InputError
-from keenmeans.segments.columns import was_added_earlier
-from keenmeans.segments.words import words_of
-from keenmeans.tables import numbers
-from keenmeans.tables.numbers import Numbers
+from keenmeans.segments.columns import Column, Kind, read_column
+from keenmeans.segments.guessing import MOST_LEVELS, Guess, guess_role, why_it_cannot_separate
 from keenmeans.tables.table import Table, listing
 
-# In a shorter table, a real quantity such as visits can run 1, 2, 3 by chance.
-_FEWEST_ROWS_TO_SEE_A_COUNTER = 20
+Treatment = Literal["number", "log", "plain", "category", "date"]
 
-_THING = "account|acct|card|client|cust|customer|invoice|member|order|record|row|serial|user"
-_ID_NAME = re.compile(
-    rf"""
-    (?:.*\ )?(?:id|uid|uuid|guid|identifier)(?:\ (?:no|nr|num|number|\d+))?  # loyalty id
-    | id\ .*                                                  # id client
-    | (?:.*\ )?(?:{_THING})\ ?(?:id|no|nr|num|number|key|code|ref|\#)
-    | (?:account|client|customer|member|user|row|index|key|no|nr|\#)
-    | unnamed:\ \d+ | index\ level\ \d+                       # a saved pandas index
-    | (?:.*\ )?(?:(?:zip|post|postal)\ ?code|zip|(?:tele)?phone\ (?:no|number))
-    """,
-    re.VERBOSE,
-)
+_FEWEST_FLAGS_IN_A_SURVEY = 3
 
 
 class LeftOut(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,69 +25,114 @@ class LeftOut(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reason: str
 
 
-def choose_columns(
-    table: Table, columns: Sequence[str], exclude: Sequence[str], id_column: str | None
-) -> tuple[list[Numbers], list[LeftOut]]:
-    """The columns to cluster on and the rest. Naming `columns` overrides every guess."""
-    refused = dict.fromkeys(exclude, "named in --exclude")
-    if id_column is not None:
-        refused[id_column] = "named in --id"
-    for name in (*columns, *refused):
-        table.column(name)
-        if name in columns and name in refused:
-            raise InputError(f"Column {name!r} is named in --columns, and also {refused[name]}.")
+@dataclass(frozen=True)
+class Wishes:
+    """What the user said about the columns. It overrides every guess."""
 
-    def role(name: str) -> Numbers | LeftOut:
-        if name in refused:
-            return LeftOut(name, refused[name])
-        if not columns:
-            return _guess_role(table, name)
-        if name not in columns:
-            return LeftOut(name, "not in --columns")
-        return _unless_constant(_read(table, name, "leave the column out of --columns"))
+    columns: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    id: str | None = None
+    treat: Mapping[str, Treatment] = field(default_factory=dict)
 
+    def spelled_as_in(self, table: Table) -> "Wishes":
+        for name, treatment in self.treat.items():
+            if treatment not in get_args(Treatment):
+                raise InputError(
+                    f"{name!r} can be treated as {listing(get_args(Treatment))}, not {treatment!r}."
+                )
+        wishes = Wishes(
+            list(map(table.name_of, self.columns)),
+            list(map(table.name_of, self.exclude)),
+            None if self.id is None else table.name_of(self.id),
+            {table.name_of(name): treatment for name, treatment in self.treat.items()},
+        )
+        for name in wishes.columns:
+            if name == wishes.id or name in wishes.exclude:
+                other = "--id" if name == wishes.id else "--exclude"
+                raise InputError(f"Column {name!r} is named in --columns, and also in {other}.")
+        return wishes
+
+
+class Roles(NamedTuple):
+    used: list[Column]
+    described: list[Column]  # those among `left_out` that say something of a segment
+    left_out: list[LeftOut]
+
+
+def choose_columns(table: Table, wishes: Wishes, defaults: Sequence[str] = ()) -> Roles:
+    """`defaults`, if given, are the only columns that may be clustered on unasked."""
+    wishes = wishes.spelled_as_in(table)
+
+    def role(name: str) -> Guess:
+        if name == wishes.id:
+            return Guess(None, "named in --id")
+        if name in wishes.columns:
+            return _insisted_on(table, name, wishes.treat.get(name))
+        if name in wishes.exclude:
+            return _set_aside(table, name, wishes, "named in --exclude")
+        if wishes.columns:
+            return _set_aside(table, name, wishes, "not in --columns")
+        if defaults and name not in defaults:
+            return _set_aside(table, name, wishes, "not a measure of the orders")
+        return _guessed(table, name, wishes.treat.get(name, "number" if defaults else None))
+
+    names = list(dict.fromkeys([*wishes.columns, *table.cells.columns]))
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        roles = list(pool.map(role, dict.fromkeys([*columns, *table.cells.columns])))
-    used = [column for column in roles if isinstance(column, Numbers)]
-    left_out = [column for column in roles if isinstance(column, LeftOut)]
+        roles = dict(zip(names, pool.map(role, names), strict=True))
+    _use_flags_if_a_survey(roles)
+    used = [each.column for each in roles.values() if each.column and not each.reason]
+    left_out = [LeftOut(name, each.reason) for name, each in roles.items() if each.reason]
     if not used:
-        reasons = listing((f"{column.column!r}: {column.reason}" for column in left_out), "; ")
-        raise InputError(f"There is no usable column to cluster on. {reasons}.")
-    return used, left_out
+        reasons = listing((f"{each.column!r}: {each.reason}" for each in left_out), "; ")
+        raise InputError(
+            f"There is no usable column to cluster on. {reasons}. "
+            "A category or a date is used if it is named in --columns."
+        )
+    described = [each.column for each in roles.values() if each.column and each.reason]
+    return Roles(used, described, left_out)
 
 
-def _guess_role(table: Table, name: str) -> Numbers | LeftOut:
-    cells = table.column(name)
-    if numbers.is_blank(cells):
-        return LeftOut(name, "empty")
-    if was_added_earlier(table, name):
-        return LeftOut(name, "added by an earlier run")
-    if _ID_NAME.fullmatch(" ".join(words_of(name)).casefold()):
-        return LeftOut(name, "an ID or code, by its name")
-    if numbers.has_leading_zeros(cells):
-        return LeftOut(name, "an ID or code, by its leading zeros")
-    if not numbers.is_meant_as_numbers(cells):
-        return LeftOut(name, f"{numbers.contents(cells)}, not numbers")
-    column = _read(table, name, "leave the column out with --exclude")
-    if _is_counter(column):
-        return LeftOut(name, "an ID, by its consecutive whole numbers")
-    return _unless_constant(column)
+def _guessed(table: Table, name: str, treatment: Treatment | None) -> Guess:
+    advice = "Correct such cells, or leave the column out with --exclude."
+    if treatment is None:
+        return guess_role(table, name, advice)
+    column = read_column(table, name, _kind(treatment), advice)
+    if reason := why_it_cannot_separate(column):
+        return Guess(None, reason)
+    return Guess(column, "" if column.kind == "number" else f"a {column.kind}")
 
 
-def _read(table: Table, name: str, way_out: str) -> Numbers:
-    return numbers.read_numbers(table, name, f"Correct or remove such rows, or {way_out}.")
+def _set_aside(table: Table, name: str, wishes: Wishes, reason: str) -> Guess:
+    """A column that is not used never stops the run."""
+    try:
+        guess = _guessed(table, name, wishes.treat.get(name))
+    except InputError:
+        return Guess(None, reason)
+    return Guess(guess.column, reason if name in wishes.exclude else guess.reason or reason)
 
 
-def _is_counter(column: Numbers) -> bool:
-    """Whether the values are consecutive integers, in any order."""
-    values, rows = column.values, len(column.values)
-    if rows < _FEWEST_ROWS_TO_SEE_A_COUNTER or column.high - column.low != rows - 1:
-        return False
-    return values.round().equals(values) and values.n_unique() == rows
+def _insisted_on(table: Table, name: str, treatment: Treatment | None) -> Guess:
+    advice = "Correct such cells, or leave the column out of --columns."
+    column = None if treatment else guess_role(table, name, advice, is_wanted=True).column
+    column = column or read_column(table, name, _kind(treatment or "category"), advice)
+    if len(column.levels) > MOST_LEVELS:
+        raise InputError(
+            f"Column {name!r} has {len(column.levels):,} different values, and a category may have "
+            f"{MOST_LEVELS}. Group them, or leave the column out of --columns."
+        )
+    reason = why_it_cannot_separate(column)
+    return Guess(None if reason else column, reason)
 
 
-def _unless_constant(column: Numbers) -> Numbers | LeftOut:
-    # Scaling would blow the rounding noise of 0.1 + 0.2 against 0.3 up into a feature.
-    if math.isclose(column.low, column.high, rel_tol=1e-14, abs_tol=1 / numbers.LARGEST):
-        return LeftOut(column.name, "the same in every row")
-    return column
+def _use_flags_if_a_survey(roles: dict[str, Guess]) -> None:
+    used = [name for name, each in roles.items() if not each.reason]
+    flags = [name for name, each in roles.items() if each.is_spare_flag]
+    if len(used) < 2 and len(flags) >= (_FEWEST_FLAGS_IN_A_SURVEY if used else 1):
+        for name in used:
+            roles[name] = replace(roles[name], reason="the one number in a survey of yes or no")
+        for name in flags:
+            roles[name] = replace(roles[name], reason="")
+
+
+def _kind(treatment: Treatment) -> Kind:
+    return "number" if treatment in ("log", "plain") else treatment

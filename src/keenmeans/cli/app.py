@@ -1,0 +1,20 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` stays quick."""
+
+from cyclopts import App, Parameter
+
+from keenmeans.cli.assign import assign
+from keenmeans.cli.segment import segment
+
+app = App(
+    name="keenmeans",
+    help="Split a table of customers into named segments, and place new customers in them.",
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+    print_error=False,
+    exit_on_error=False,
+    suppress_keyboard_interrupt=False,
+    result_action="return_none",
+)
+
+for place, command in enumerate([segment, assign]):
+    app.command(command, sort_key=place)

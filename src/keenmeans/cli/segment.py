@@ -1,0 +1,108 @@
+"""`keenmeans segment`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Group, Parameter
+
+from keenmeans.cli.options import (
+    AUTOMATIC,
+    AsJson,
+    ColumnName,
+    Names,
+    OutFolder,
+    ReadingOptions,
+    TablePath,
+    split_names,
+    split_pairs,
+)
+from keenmeans.cli.terminal import showing_progress, tell
+
+_COLUMNS = Parameter(group=Group("Columns", sort_key=1))
+_LOG = Parameter(group=Group("An order log", sort_key=2))
+
+
+def segment(
+    table: TablePath,
+    /,
+    *,
+    k: Annotated[int | None, Parameter(name="-k")] = None,
+    out: OutFolder = Path("out"),
+    overwrite: bool = False,
+    as_json: AsJson = False,
+    seed: int = 0,
+    columns: Annotated[Names, _COLUMNS] = None,
+    exclude: Annotated[Names, _COLUMNS] = None,
+    id: Annotated[ColumnName, _COLUMNS] = None,
+    treat: Annotated[Names, _COLUMNS, Parameter(metavar="COL=KIND")] = None,
+    weight: Annotated[Names, _COLUMNS, Parameter(metavar="COL=2")] = None,
+    scale: Annotated[Literal["auto", "standard", "none"], _COLUMNS] = "auto",
+    value: Annotated[ColumnName, _COLUMNS] = None,
+    customer: Annotated[ColumnName, _LOG] = None,
+    date: Annotated[ColumnName, _LOG] = None,
+    amount: Annotated[ColumnName, _LOG] = None,
+    order: Annotated[ColumnName, _LOG] = None,
+    as_of: Annotated[str | None, _LOG, Parameter(metavar="DATE")] = None,
+    as_is: Annotated[bool, _LOG] = False,
+    reading: ReadingOptions = AUTOMATIC,
+) -> None:
+    """Split a table of customers, or an order log, into named segments.
+
+    Args:
+        table: A CSV, Excel, ODS, Parquet or JSON Lines file, or - for standard input.
+        k: The number of segments. Without it, one from 2 to 10 is chosen.
+        out: The folder for the assignments, segments.csv, model.json and report.html.
+        overwrite: Replace an earlier result in that folder.
+        as_json: Print the result as one JSON object.
+        seed: The same seed and table always give the same result.
+        columns: Cluster on these columns alone. They may be categories or dates.
+        exclude: Carry these columns to the output, but do not cluster on them.
+        id: The column that identifies a customer, if its name does not show that.
+        treat: Say what a column is: number, category, date, log (a number to compress) or plain
+            (a number not to compress or cap).
+        weight: Multiply a column by a factor after scaling. May be repeated.
+        scale: standard puts the columns on one scale; auto first compresses skew and caps
+            outliers; none keeps their units.
+        value: The column whose total is shared among the segments, such as revenue.
+        customer: The column that says who ordered.
+        date: The column that says when.
+        amount: The column that says for how much, or a product such as QTY*PRICE.
+        order: The order number, where an order has several lines.
+        as_of: Count orders up to this day, and recency from it. Default: the last in the log.
+        as_is: Segment the rows themselves, even if they look like an order log.
+    """
+    from keenmeans.cli import display
+    from keenmeans.segments import job
+    from keenmeans.segments.result import result_destination
+
+    result_destination(out, table, overwrite).check()
+    with showing_progress() as progress:
+        result = job.segment(
+            table,
+            k,
+            seed=seed,
+            columns=split_names(columns),
+            exclude=split_names(exclude),
+            id=id,
+            treat=split_pairs(treat, str.strip, "--treat region=category"),
+            weight=split_pairs(weight, float, "--weight spend=2"),
+            scale=scale,
+            value=value,
+            customer=customer,
+            date=date,
+            amount=amount,
+            order=order,
+            as_of=as_of,
+            as_is=as_is,
+            progress=progress,
+            **vars(reading),
+        )
+        progress(f"Writing to {out}")
+        paths = result.save(out, overwrite=overwrite)
+    display.tell_decisions(result)
+    if as_json:
+        print(json.dumps(result.summary()), flush=True)
+    else:
+        display.print_result(result)
+    tell(f"Saved {', '.join(map(str, paths))}")

@@ -1,0 +1,50 @@
+"""Rounds on standard output, each as soon as it has run."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from keenmeans.cli.terminal import printable, tell
+from keenmeans.segments.watching import Round, Scene, Start, inertia_text
+from keenmeans.tables.table import listing
+
+_LINE = "{:>5}  {:>10}  {:>23}  {:>20}"
+
+
+def print_scene(scene: Scene, notes: tuple[str, ...], k: int) -> None:
+    by_reason = defaultdict(list)
+    for each in scene.left_out:
+        by_reason[each.reason].append(repr(each.column))
+    for note in notes:
+        tell(note)
+    for reason, columns in by_reason.items():
+        tell(f"Left out {listing(columns)}: {reason}.")
+    if scene.blank_rows:
+        tell(f"Left out {scene.blank_rows:,} row(s) with a blank.")
+    _say(f"{len(scene.matrix):,} rows, k = {k}, by {scene.measured_on}.")
+
+
+def print_start(start: Start, heading: str) -> None:
+    print()
+    _say(f"{heading}: {start.description}")
+    _say(_LINE.format("Round", "Rows moved", "Inertia after assigning", "after moving centres"))
+
+
+def print_round(scene: Scene, round_: Round) -> None:
+    _say(_LINE.format(round_.number, f"{round_.moved:,}", *map(inertia_text, round_.inertias)))
+    for cluster in round_.jumped:
+        _say(f"       Centre {cluster} had no rows, so it first jumped to a far row.")
+    if scene.row_names and round_.moved:
+        for cluster, centre in enumerate(round_.centres[1]):
+            members = [scene.row_names[row] for row in np.flatnonzero(round_.labels == cluster)]
+            names = ", ".join(members) or "no rows"
+            _say(f"       Cluster {cluster}: {names} -> centre {scene.point_text(centre)}")
+
+
+def print_ending(last: Round) -> None:
+    how = "Settled" if last.settled else "Stopped by --max-rounds"
+    _say(f"{how} in round {last.number}, at inertia {inertia_text(last.inertias[1])}.")
+
+
+def _say(line: str) -> None:
+    print(printable(line), flush=True)

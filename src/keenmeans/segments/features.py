@@ -1,0 +1,128 @@
+"""The coordinates of the prepared space, as the model stores them. A blank stays NaN."""
+
+import datetime
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from keenmeans.segments.blocks import frame_of, map_blocks
+from keenmeans.segments.columns import Column, Kind
+from keenmeans.tables.numbers import LARGEST
+
+LIGHTEST, HEAVIEST = 1e-9, 1e9
+EPOCH = datetime.date(1970, 1, 1)
+
+_Value = Annotated[float, msgspec.Meta(ge=-10 * LARGEST, le=10 * LARGEST)]
+_Unit = Annotated[float, msgspec.Meta(ge=1 / LARGEST / 1e9)]
+
+
+class _Feature(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind"):
+    column: str
+    weight: Annotated[float, msgspec.Meta(ge=LIGHTEST, le=HEAVIEST)]
+    kind: ClassVar[Kind]
+
+    @property
+    def label(self) -> str:
+        """Distinct among a model's features."""
+        return self.column
+
+    def source(self, column: Column) -> pl.Series:
+        """The feature's values in the user's units."""
+        return column.values
+
+    def prepared(self, values: np.ndarray) -> np.ndarray:
+        return values * self.weight
+
+    def in_units(self, prepared: np.ndarray) -> np.ndarray:
+        """Undo `prepared`, all but its caps. The result for a centre is not its members' mean."""
+        return prepared / self.weight
+
+
+class Flag(_Feature, frozen=True, tag="flag"):
+    """1 for yes and 0 for no. Scaling would let a rare answer outweigh everything else."""
+
+    kind = "flag"
+
+
+class Level(_Feature, frozen=True, tag="category"):
+    """1 for the members of one level, in any case of letters. `weight` includes the 0.707."""
+
+    level: str
+    kind = "category"
+
+    @property
+    def label(self) -> str:
+        return f"{self.column}={self.level}"
+
+    def source(self, column: Column) -> pl.Series:
+        folded = [level.lower() for level in column.levels]
+        place = folded.index(self.level.lower()) if self.level.lower() in folded else -1
+        return (column.values == place).cast(pl.Int8)
+
+
+class Number(_Feature, frozen=True, tag="number", omit_defaults=True):
+    """Capped, compressed and scaled, in that order. The caps are in the user's units."""
+
+    offset: _Value = 0.0
+    scale: _Unit = 1.0
+    low: _Value | None = None
+    high: _Value | None = None
+    log_unit: _Unit | None = None
+    kind = "number"
+
+    def prepared(self, values: np.ndarray) -> np.ndarray:
+        if self.low is not None or self.high is not None:
+            values = values.clip(self.low, self.high)
+        shifted = compress(values, self.log_unit) - self.offset
+        shifted *= self.weight / self.scale
+        return shifted
+
+    def in_units(self, prepared: np.ndarray) -> np.ndarray:
+        return expand(prepared * (self.scale / self.weight) + self.offset, self.log_unit)
+
+
+class Days(Number, frozen=True, tag="date", kw_only=True):
+    """A date, as the number of days before `as_of`."""
+
+    as_of: datetime.date
+    kind = "date"
+
+    def source(self, column: Column) -> pl.Series:
+        return (self.as_of - EPOCH).days - column.values
+
+
+Feature = Number | Days | Flag | Level
+
+
+def sources_of(columns: Sequence[Column], features: Sequence[Feature]) -> pl.DataFrame:
+    """One column a feature, in the user's units."""
+    by_name = {column.name: column for column in columns}
+    return frame_of([feature.source(by_name[feature.column]) for feature in features])
+
+
+def prepare_block(block: np.ndarray, features: Sequence[Feature]) -> np.ndarray:
+    """In place. Fitting and assigning both come here, and each row's result is its own alone."""
+    for j, feature in enumerate(features):
+        block[:, j] = feature.prepared(block[:, j])
+    return block
+
+
+def prepare(sources: pl.DataFrame, features: Sequence[Feature], dtype: type = float) -> np.ndarray:
+    """All the prepared rows, in the C order that the engine fits fastest."""
+    matrix: np.ndarray = np.empty(sources.shape, dtype)
+    map_blocks(
+        sources, lambda rows, block: matrix.__setitem__(rows, prepare_block(block, features))
+    )
+    return matrix
+
+
+def compress(values: np.ndarray, unit: float | None) -> np.ndarray:
+    """A logarithm that takes zero and negative values, and does not depend on the units."""
+    return values if unit is None else np.copysign(np.log1p(np.abs(values) * (1 / unit)), values)
+
+
+def expand(values: Any, unit: float | None) -> Any:
+    return values if unit is None else np.copysign(np.expm1(np.abs(values)) * unit, values)

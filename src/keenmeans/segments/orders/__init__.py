@@ -1,0 +1,1 @@
+"""Order logs, which are rolled up to one row a customer."""
