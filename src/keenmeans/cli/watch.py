@@ -5,10 +5,9 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from keenmeans.cli.options import Names, ReadingOptions, split_names
+from keenmeans.cli.options import AUTOMATIC, Names, ReadingOptions, TablePath, split_names
 from keenmeans.cli.terminal import showing_progress, tell
 from keenmeans.errors import InputError
-from keenmeans.tables.options import AUTOMATIC
 
 _MOST_CLUSTERS = 100  # More could not be told apart, and a page keeps a label in one byte.
 _Starts = Annotated[
@@ -17,7 +16,7 @@ _Starts = Annotated[
 
 
 def watch(
-    table: Path,
+    table: TablePath,
     /,
     *,
     k: Annotated[int, Parameter(name="-k")],
@@ -34,10 +33,9 @@ def watch(
     """Show k-means at work, round by round.
 
     Args:
-        table: A table with one row a point.
+        table: A file with one row a point, or - for standard input.
         k: The number of clusters.
-        start: The first centres, in the table's units, or a way to choose them: k-means++ (the
-            default) or random. Give it twice to compare two starts.
+        start: Centres in the table's units, k-means++ (default) or random. Twice compares two.
         out: Also write a page that steps and plays through the rounds.
         overwrite: Replace that page if it exists.
         columns: Measure distances on these columns alone.
@@ -63,7 +61,7 @@ def watch(
         destination.check()
     with showing_progress() as progress:
         progress("Reading the table")
-        rows = read_table(table, reading)
+        rows = read_table(str(table), reading)  # As text, "-" is standard input.
         scene = set_scene(rows, Wishes(split_names(columns), split_names(exclude)), scale)
         progress("Choosing the start")
         starts = read_starts(scene, texts, k, seed)
@@ -78,7 +76,7 @@ def watch(
             recording.add(round_)
         display.print_ending(round_)
     if destination:
-        page = watch_page(table.name, scene, recordings)
+        page = watch_page(rows.path.name if rows.path else "a table", scene, recordings)
         with destination.staging() as scratch:
             (scratch / destination.names[0]).write_text(page, "utf-8")
         tell(f"Saved {out}")

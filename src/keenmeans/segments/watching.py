@@ -11,9 +11,9 @@ from keenmeans.backends.steps import steps
 from keenmeans.core.seeding import greedy_plus_plus, random_rows
 from keenmeans.errors import InputError
 from keenmeans.segments.features import Feature
-from keenmeans.segments.naming import format_figure
 from keenmeans.segments.preparation import Scale, learn
 from keenmeans.segments.roles import LeftOut, Wishes, choose_columns
+from keenmeans.segments.words import format_figure
 from keenmeans.tables.numbers import LARGEST
 from keenmeans.tables.table import Table, listing
 
@@ -90,7 +90,7 @@ def read_starts(scene: Scene, texts: Sequence[str], k: int, seed: int) -> list[S
         if seeding := _SEEDINGS.get(text):
             rows = MemoryRows(scene.matrix, n_clusters=k)
             centres = rows.points(seeding(rows, k, rng))
-            description = "random rows" if text == "random" else f"rows chosen by {text}"
+            description = "random rows" if text == "random" else text
         else:
             centres, description = _given_centres(text, scene.features, k), "the centres given"
             if centres.size <= _MOST_SPELLED_NUMBERS:
