@@ -4,6 +4,7 @@ from cyclopts import App, Parameter
 
 from keenmeans.cli.assign import assign
 from keenmeans.cli.segment import segment
+from keenmeans.cli.watch import watch
 
 app = App(
     name="keenmeans",
@@ -16,5 +17,5 @@ app = App(
     result_action="return_none",
 )
 
-for place, command in enumerate([segment, assign]):
+for place, command in enumerate([segment, assign, watch]):
     app.command(command, sort_key=place)
