@@ -18,7 +18,7 @@ BLANK = ALWAYS_BLANK | {
     *("empty", "tbd", "not available", "not applicable", "no data", "0000-00-00 00:00:00"),
 }
 # What surrounds a cell unseen: every kind of space, and marks of zero width.
-PADDING = " \t\r\n\v\f\xa0\u2007\u2009\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
+PADDING = " \0\t\r\n\v\f\xa0\u2007\u2009\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
 
 _SAMPLED_CELLS = 1_000
 

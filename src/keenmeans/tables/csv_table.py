@@ -33,7 +33,7 @@ _CELLS_A_BATCH = 1_000_000
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CsvTable(FileTable):
     def place(self, row: int) -> str:
-        above = self.cells.head(row)
+        above = (cells.head(row) for cells in self.text_columns())
         breaks = sum(cells.str.count_matches("\n", literal=True).sum() for cells in above)
         return f"line {self.first_line + self.offset(row) + breaks:,}"
 
@@ -113,7 +113,7 @@ def _with_dialect(data: bytes, name: str, reading: Reading) -> _Text:
         return _Text(data, name, reading.separator, None)
     from clevercsv import Detector
 
-    lines = data[:_SAMPLED_BYTES].decode(errors="ignore").split("\n")
+    lines = data[:_SAMPLED_BYTES].decode(errors="ignore").replace("\0", "").split("\n")
     lines = lines[:-1] if len(data) > _SAMPLED_BYTES and len(lines) > 1 else lines
     lines = [line.rstrip("\r") for line in lines if line.strip()][:_SAMPLED_LINES]
     dialect = Detector().detect("\n".join(lines), delimiters=list(_SEPARATORS))

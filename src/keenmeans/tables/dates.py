@@ -2,7 +2,8 @@
 
 import re
 from datetime import date, timedelta
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import takewhile
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import polars as pl
 
@@ -71,7 +72,9 @@ def read_dates(table: "Table", name: str, advice: str) -> pl.Series:
         table.refuse(name, text.is_null() & cells.cast(pl.Float64).is_not_nan(), _NO_DATE, advice)
         text = text.cast(pl.String)
     elif cells.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
-        text = cells.cast(pl.String).str.replace(_TIME, "")
+        text = cells.cast(pl.String)
+        if text.str.contains(":", literal=True).any():
+            text = text.str.replace(_TIME, "")
     else:
         held = cells.dtype.base_type()
         raise InputError(f"Column {name!r} holds {held} values, not dates. {advice}".strip())
@@ -83,17 +86,21 @@ def read_dates(table: "Table", name: str, advice: str) -> pl.Series:
         if stripped is not None
     }
     known = {cell: day for cell, day in days.items() if day}
-    table.refuse(name, text.is_in(list(days.keys() - known.keys())), _NO_DATE, advice)
+    if junk := days.keys() - known.keys():
+        raise table.fault(name, text.is_in(list(junk)), _NO_DATE, advice)
+    if not table.reading.dates and _may_start_with_the_year(list(known)):
+        tip = f"If it does, write it with four digits. If not, pass --dates. {advice}"
+        raise table.fault(name, text.is_in(list(known)), "whose year may come first", tip)
 
     order = table.reading.dates or _order(table, known)
     if order is None:
         two_ways = [cell for cell, day in known.items() if day.day_first != day.month_first]
         tip = f"Say which with --dates day-first or --dates month-first. {advice}"
-        table.refuse(name, text.is_in(two_ways), "whose day may come first or second", tip)
+        raise table.fault(name, text.is_in(two_ways), "whose day may come first or second", tip)
     chosen = {cell: day[order == "month-first"] for cell, day in known.items()}
     if misfits := [cell for cell, day in chosen.items() if day is None]:
         tip = f"Write the whole column in one order. {advice}"
-        table.refuse(name, text.is_in(misfits), f"which is not a {order} date", tip)
+        raise table.fault(name, text.is_in(misfits), f"which is not a {order} date", tip)
     if not chosen:
         return text.clear().cast(pl.Date).extend_constant(None, len(text))
     return text.replace_strict(chosen, default=None, return_dtype=pl.Date)
@@ -151,14 +158,22 @@ def _order(table: "Table", days: dict[str, Day]) -> DateOrder | None:
     if not two_ways:
         return "day-first"
     shown = set()
-    for column in table.cells:
-        if column.dtype == pl.String:
-            sample = [spelt_day(cell) for cell in filled_sample(column, 200)]
-            shown.add(_order_shown([day for day in sample if day]) if all(sample) else None)
+    for column in table.text_columns():
+        sample = list(takewhile(bool, map(spelt_day, filled_sample(column, 200))))
+        shown.add(_order_shown(cast(list[Day], sample)))
     if len(orders := shown - {None}) == 1:
         return orders.pop()
     # No country writes 03.04.2024 with the month first.
     return "day-first" if all("." in cell for cell in two_ways) else None
+
+
+def _may_start_with_the_year(cells: list[str]) -> bool:
+    """As in 24-03-01, 24-03-02 and so on, where the last part changes as a day does."""
+    parts = [re.fullmatch(r"(\d\d)\D(?:0\d|1[0-2])\D([0-2]\d|3[01])", cell) for cell in cells]
+    if not all(parts):
+        return False
+    firsts, lasts = ({match[at] for match in parts if match} for at in (1, 2))
+    return len(lasts) > 2 * len(firsts)
 
 
 def _order_shown(days: list[Day]) -> DateOrder | None:

@@ -14,12 +14,12 @@ _BLOCK = 2**16
 
 def gunzip(packed: bytes, name: str) -> bytes:
     unpacked = io.BytesIO()
+    # The size in the trailer refuses most such files at once. A file that was cut short has
+    # chance bytes there, which often give a ratio that no compression reaches.
+    if (stated := int.from_bytes(packed[-4:], "little")) < 1_032 * len(packed):
+        limits.check_unpacked(f"{name} is cut short, or", stated)
     try:
         with gzip.open(io.BytesIO(packed)) as file:
-            # The size in the trailer refuses most such files at once. It means nothing in a
-            # file that was cut short, which is known by a ratio that deflate cannot reach.
-            stated = int.from_bytes(packed[-4:], "little")
-            limits.check_unpacked(name, stated if stated < 1_032 * len(packed) else 0)
             while block := file.read(256 * _BLOCK):
                 unpacked.write(block)
                 limits.check_unpacked(name, unpacked.tell())

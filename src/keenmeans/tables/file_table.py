@@ -14,7 +14,7 @@ from keenmeans.tables.totals import find_totals
 from keenmeans.tables.values import kind_of, numbers
 
 _MOST_FOOTNOTES = 20
-_FOOTNOTE = re.compile(r"[*(©]|#\s|-{3}|[^:]*[^\d:]:(?:\s|$)|\d+ (?:rows?|records?)\b|\x1a")
+_FOOTNOTE = re.compile(r"[*(©]|#\s|[-`]{3}|[^:]*[^\d:]:(?:\s|$)|\d+ (?:rows?|records?)\b|\x1a")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -49,8 +49,8 @@ class FileTable(Table):
 
     def tidied(self, heading: Heading) -> Self:
         """Without empty rows, repeated names, footnotes, totals and empty unnamed columns."""
-        table = self._without(_empty_rows(self.cells))
-        table = table._without(_repeated_names(table.cells), "a repeat of the column names")
+        table = self._without(_empty_rows(self))
+        table = table._without(_repeated_names(table, heading), "a repeat of the column names")
         table = table._without(_footnotes(table), "a note below the table")
         table = table._without(find_totals(table), "a total or summary")
         empty = {name for name in heading.unnamed if _is_empty(table.column(name)).all()}
@@ -79,9 +79,9 @@ def _is_empty(cells: pl.Series) -> pl.Series:
     return cells.str.strip_chars(PADDING).fill_null("") == ""
 
 
-def _empty_rows(cells: pl.DataFrame) -> list[int]:
+def _empty_rows(table: Table) -> list[int]:
     # Each column narrows the search, so a clean file is spared all but the first.
-    first, *others = cells.get_columns()
+    first, *others = map(table.column, table.cells.columns)
     is_empty = _is_empty(first)
     if not others:  # In one column, an empty line before the last value is a customer's blank.
         is_empty = (~is_empty).cum_sum(reverse=True) == 0
@@ -92,15 +92,17 @@ def _empty_rows(cells: pl.DataFrame) -> list[int]:
     return rows.to_list()
 
 
-def _repeated_names(cells: pl.DataFrame) -> list[int]:
+def _repeated_names(table: Table, heading: Heading) -> list[int]:
     """As in files that were joined end to end."""
-    named = [column for column in cells if not column.name.startswith("Unnamed: ")]
-    if not named or any(column.dtype != pl.String for column in named):
+    unnamed = set(heading.unnamed)
+    names = [name for name in heading.names if name not in unnamed]
+    if not names or len(table.text_columns()) < len(names):
         return []
-    rows = named[0].str.contains(named[0].name, literal=True).arg_true()
-    for column in named:
+    rows = table.column(names[0]).cast(pl.String).str.contains(names[0], literal=True).arg_true()
+    for name in names:
         if not rows.is_empty():
-            rows = rows.filter(column.gather(rows).str.strip_chars(PADDING) == column.name)
+            cells = table.column(name).gather(rows).cast(pl.String)
+            rows = rows.filter(cells.str.strip_chars(PADDING + '"') == name)
     return rows.to_list()
 
 

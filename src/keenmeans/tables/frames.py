@@ -117,9 +117,10 @@ def _from_pandas(column: Any) -> pl.Series:
         values = pl.Series(column.to_numpy(column.dtype.numpy_dtype, na_value=0))
         return values.set(pl.Series(column.isna().to_numpy()), None)
     if kind == "M" and not hasattr(column.dtype, "pyarrow_dtype") and column.dt.tz is None:
-        return pl.Series(column.to_numpy("datetime64[us]"))
+        times = pl.Series(column.to_numpy("datetime64[us]"))
+        return times.dt.date() if (times.dt.truncate("1d") == times).all() else times
     if kind in "UO" and getattr(column.dtype, "storage", None) == "pyarrow":
-        return pl.from_pandas(column)
+        return pl.Series(column)
     cells = column_of(column.to_numpy(object, na_value=None).tolist())
     return cells.cast(pl.String).cast(pl.Categorical) if column.dtype == "category" else cells
 

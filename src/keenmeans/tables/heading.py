@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from math import ceil
 from typing import Literal, NamedTuple
 
 from keenmeans.errors import InputError
@@ -39,21 +40,25 @@ def find_heading(head: Sequence[Row], header: bool | None, source: str, unit: st
     """Find the names among the first rows. `unit` is what the user calls one: a line or a row."""
     rows = [[field.strip(PADDING) for field in row.fields] for row in head]
     sizes = [sum(map(bool, row)) for row in rows]
+    # pandas leaves its index without a name.
+    fullness = [n + 0.5 * (not row[0] and all(row[1:])) for n, row in zip(sizes, rows, strict=True)]
     # Notes beside the table must not make its own rows look narrow.
     usual = sorted(sizes)[len(sizes) * 3 // 4]
-    wide = [at for at, size in enumerate(sizes) if 2 * size > usual]
+    wide = [at for at, size in enumerate(fullness) if 2 * size > usual]
     judge = _Judge([rows[at] for at in wide[len(wide) // 2 :]])
     first_data = next((at for at in wide if judge.is_full_of_data(rows[at])), len(rows))
 
-    def merit(at: int) -> tuple[int, bool, int]:
+    def merit(at: int) -> tuple[bool, float, bool, int]:
+        data, names = judge.votes(rows[at])
         follows_gap = at > 0 and head[at].line > head[at - 1].last_line + 1
-        is_set_apart = follows_gap and judge.has_values and not judge.is_data(rows[at])
-        return sizes[at], not _CAPTION.fullmatch(rows[at][0]), at if is_set_apart else -at
+        size = fullness[at] if judge.has_values else ceil(fullness[at])
+        order = at if follows_gap and names > data else -at
+        return names > data, size, not _CAPTION.fullmatch(rows[at][0]), order
 
     above = [at for at in wide if at < first_data]
     top = max(above, key=merit, default=first_data)
     if header is False:
-        top = next((at for at in wide if judge.is_data(rows[at])), wide[0])
+        top = next(at for at, row in enumerate(rows) if at == wide[0] or not _is_title(row))
     where = f"{unit} {head[top].line:,} of {source}"
     if header is None:
         header = _holds_names(rows[top], judge, where)
@@ -69,6 +74,9 @@ def find_heading(head: Sequence[Row], header: bool | None, source: str, unit: st
         labels = [_tidy_name(field) for field in rows[top]]
         names = column_names(labels)
         unnamed = [name for name, label in zip(names, labels, strict=True) if not label]
+        if top + 2 < len(rows) and rows[top + 1] != rows[top] and judge.is_units(rows[top + 1]):
+            top += 1
+            notes.append(f"Skipped {unit} {head[top].line}, as the columns' units or descriptions.")
         return Heading(names, unnamed, head[top].last_line + 1, tuple(notes))
     names = column_names(f"column_{number}" for number in range(1, len(rows[top]) + 1))
     notes.append("There are no column names, so the columns are column_1, column_2 and so on.")
@@ -99,6 +107,8 @@ class _Judge:
         """How many of the row's cells look like data, and how many like names."""
         data = names = 0
         twins = self.body.count(row)
+        if not twins and _are_periods(values := [cell for cell in row if digits_of(cell)]):
+            return 0, len(values)
         for cell, kind, column in zip(row, self.kinds, self.columns, strict=False):
             if is_blank(cell) or not column:
                 continue
@@ -108,14 +118,23 @@ class _Judge:
                 names += 1
         return data, names
 
-    def is_data(self, row: list[str]) -> bool:
-        data, names = self.votes(row)
-        return data > names
-
     def is_full_of_data(self, row: list[str]) -> bool:
         data, names = self.votes(row)
         is_caption = row[0].endswith(":")
         return data > names and 2 * data > sum(map(bool, self.kinds)) and not is_caption
+
+    def is_units(self, row: list[str]) -> bool:
+        """Whether the row has words, such as (kg), above all the numbers, or has only dashes."""
+        above = [cell for cell, kind in zip(row, self.kinds, strict=False) if kind == "number"]
+        if not above or self.votes(row)[0] or any(map(value_kind, row)):
+            return False
+        words = [cell for cell in above if not is_blank(cell)]
+        has_no_id = is_blank(row[0]) and len(row) > 1
+        return len(words) == len(above) > 1 or (has_no_id and (bool(words) or "-" in above))
+
+
+def _is_title(row: list[str]) -> bool:
+    return sum(map(bool, row)) == 1 and (len(row) == 1 or " " in "".join(row))
 
 
 def _holds_names(row: list[str], judge: _Judge, where: str) -> bool:
@@ -123,8 +142,6 @@ def _holds_names(row: list[str], judge: _Judge, where: str) -> bool:
     if data <= names:
         return True
     values = [cell for cell in row if value_kind(cell)]
-    if len(values) > 1 and _are_periods(values) and row not in judge.body:
-        return True
     if values == list(map(str, range(len(values)))) and values == [cell for cell in row if cell]:
         # What pandas writes for unnamed columns; among whole numbers it could be a row.
         if not all(cell.lstrip("-").isdecimal() for cells in judge.columns for cell in cells):
@@ -140,7 +157,9 @@ def _holds_names(row: list[str], judge: _Judge, where: str) -> bool:
 
 def _are_periods(cells: list[str]) -> bool:
     """Whether the cells are years in a run, which are common as names and rare as data."""
-    if not all(re.fullmatch(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])?", cell) for cell in cells):
+    if len(cells) < 2 or not all(
+        re.fullmatch(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])?", cell) for cell in cells
+    ):
         return False
     steps = {abs(int(later) - int(cell)) for cell, later in pairwise(cells)}
     return steps <= {1, 89}  # From 202312 to 202401.

@@ -24,7 +24,7 @@ def read_json(data: bytes, name: str) -> pl.DataFrame:
             return cells
     except pl.exceptions.PolarsError:  # A faulty line, or a field that changes its type.
         pass
-    lines = enumerate(data.split(b"\n"))
+    lines = enumerate(data.splitlines())
     return frame_of_records([_parse(line, name, above) for above, line in lines if line.strip()])
 
 

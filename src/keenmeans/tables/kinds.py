@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from statistics import median_high
 from typing import Literal
 
 import polars as pl
@@ -15,8 +16,10 @@ Kind = Literal["empty", "number", "date", "code", "text"]
 _DATE_NAME = re.compile(
     r"(?<!\bto )(?:\b|order|ship|birth|start|end)(?:date|datetime|timestamp)\b|datum\b"
     r"|\b(?:dt|dob|fecha|birthday|epoch|unix)\b"
-    r"|\b(?:at|on|ts|created|updated|joined|signup|registered|since)$"
+    r"|\b(?:\w+ed (?:at|on)|ts|created|updated|joined|signup|registered|(?:member|customer) since"
+    r"|(?:order|event|purchase|transaction|signup) (?:time|day)|(?:seen|paid|login|order) at)$"
 )
+_SERIAL = r"[A-Z]{0,2}\d{4,}[A-Z]{0,2}"
 _MOST_EXACT_DIGITS = 15
 _MOST_LEVELS = 15
 
@@ -39,9 +42,10 @@ def _kind_of_typed_numbers(cells: pl.Series, name: str) -> Kind:
     if not sample:
         is_empty = cells.dtype.is_float() and cells.is_nan().all()
         return "empty" if is_empty else "number"
-    if min(sample) > 1_000 and _are_dates([str(x).removesuffix(".0") for x in sample], name):
+    middle = median_high(sample)
+    if middle > 1_000 and _are_dates([str(x).removesuffix(".0") for x in sample], name):
         return "date"
-    is_long = cells.dtype.is_integer() and max(sample) >= 10**_MOST_EXACT_DIGITS
+    is_long = middle >= 10**_MOST_EXACT_DIGITS and (cells.dtype.is_integer() or middle < 2**64)
     return "code" if is_long else "number"
 
 
@@ -53,16 +57,17 @@ def _kind_of_text(sample: list[str], name: str) -> Kind:
     junk = [cell for cell in distinct if digits_of(cell) is None]
     if 2 * len(junk) > len(distinct) or _is_worded_scale(counts, junk):
         return "text"
-    return "code" if _are_codes(distinct, junk) else "number"
+    return "code" if _are_codes(counts, junk) else "number"
 
 
 def _are_dates(cells: list[str], name: str) -> bool:
-    if not any(digits_of(cell) is None for cell in cells[:20]):
-        # Bare numbers must all be dates, and a lone 20240304 may well be a sum of money.
-        if _is_date_name(name):
-            return all(spelt_day(cell) or (len(cell) > 4 and counted_day(cell)) for cell in cells)
-        return len(cells) > 2 and all(map(spelt_day, cells))
     glance = cells[:: len(cells) // 50 + 1]
+    if _is_date_name(name):
+        days = [spelt_day(cell) or (len(cell) > 4 and counted_day(cell)) for cell in glance]
+        return 2 * sum(map(bool, days)) > len(glance)
+    if all(map(digits_of, glance)):
+        # Bare digits must all be dates, and a lone 20240304 may well be a sum of money.
+        return len(cells) > 2 and all(map(spelt_day, cells))
     return 2 * sum(spelt_day(cell) is not None for cell in glance) > len(glance)
 
 
@@ -81,15 +86,15 @@ def _is_worded_scale(counts: Counter[str], junk: list[str]) -> bool:
     return cells >= 2 * len(counts) and max(counts[cell] for cell in junk) >= max(2, cells / 100)
 
 
-def _are_codes(distinct: list[str], junk: list[str]) -> bool:
-    digits = [cell.strip("'=\"") for cell in set(distinct).difference(junk)]
+def _are_codes(counts: Counter[str], junk: list[str]) -> bool:
+    digits = [cell.strip("'=\"") for cell in counts.keys() - set(junk)]
+    # Such as invoice 536365 beside credit note C536379.
+    lettered = sum(counts[cell] for cell in junk if re.fullmatch(_SERIAL, cell))
+    if lettered > 1 and sum(bool(re.fullmatch(_SERIAL, x)) for x in digits) > 0.9 * len(digits):
+        return True
     if all(re.fullmatch(r"\+\d{9,}", cell) for cell in digits):  # Telephone numbers.
         return True
     if not all(map(str.isdecimal, digits)):
         return False
-    shortest, longest = min(map(len, digits)), max(map(len, digits))
-    is_padded = shortest > 2 and any(cell.startswith("0") for cell in digits)
-    # Such as invoice 536365 beside credit note C536379.
-    lettered = rf"[A-Z]{{1,2}}\d{{{longest}}}|\d{{{longest}}}[A-Za-z]{{1,2}}"
-    is_serial = shortest == longest > 3 and any(re.fullmatch(lettered, cell) for cell in junk)
-    return is_padded or is_serial or longest > _MOST_EXACT_DIGITS
+    is_padded = min(map(len, digits)) > 2 and any(cell.startswith("0") for cell in digits)
+    return is_padded or median_high(map(len, digits)) > _MOST_EXACT_DIGITS

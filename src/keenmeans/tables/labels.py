@@ -16,6 +16,8 @@ _REGION = re.compile(r"[A-Z]{2,5}|(?i:europe|asia|africa|oceania).*")
 
 # Each is a pattern and what to put in its place.
 _TIDYING = (
+    ("[\xa0\u2009\u202f]", " "),
+    ("[\u2018\u2019]", "'"),
     (r'^="(.*)"$', "$1"),  # How exports keep Excel from dropping leading zeros.
     (r"^'(\s*[=+\-@0-9])", "$1"),  # The same, and our own guard against formulas.
     (r"^(-?[0-9]+)\.0+$", "$1"),
@@ -60,7 +62,7 @@ def _tidy(distinct: pl.Series) -> pl.Series:
     text = distinct.str.strip_chars(PADDING).str.normalize("NFC")
     if text.str.contains("|".join(pattern for pattern, _ in _TIDYING)).any():
         for pattern, replacement in _TIDYING:
-            text = text.str.replace(pattern, replacement)
+            text = text.str.replace_all(pattern, replacement)
     others = filled_sample(text)
     blanks = set(_NOT_LABELS)
     if 2 * sum(bool(re.search(r"\d", label)) for label in others) > len(others):

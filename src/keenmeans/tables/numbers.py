@@ -59,9 +59,13 @@ def with_decimal_points(table: "Table", name: str) -> pl.Series:
     # With nothing to say otherwise, the column will be read back just as it was read.
     if table.separator == "," and "comma" not in (table.reading.decimal, *table.decimal_marks):
         return cells
+    if (pointed := _plain_commas(table, cells, glance)) is not None and _cast(pointed) is not None:
+        return pointed
     if not cells.str.contains_any([",", "."]).any():
         return cells
     all_digits, outlines = _split(without_blanks(cells))
+    if not all_digits.str.contains(f",|{numerals.TWO_WAYS}").any():  # An ID such as 12.345.678.
+        return cells
     try:
         mark = _decimal_mark(table, name, all_digits, outlines, "")
     except InputError:  # Then it was not used, and is only carried along.
@@ -84,17 +88,33 @@ def marks_shown(text: pl.Series) -> set[DecimalMark]:
 
 
 def _plain_numbers(table: "Table", text: pl.Series) -> pl.Series | None:
-    """The fast path, with no pass but Polars' cast, for numbers as programs write them."""
+    """The fast path, with no pattern run over the column, for numbers as programs write them."""
     glance = filled_sample(text, _GLANCE)
-    pointed = [cell.lstrip("+-") for cell in glance if "." in cell]
-    if pointed and table.reading.decimal == "comma":
+    if (pointed := _plain_commas(table, text, glance)) is not None:
+        return _cast(pointed)
+    unsigned = [cell.lstrip("+-") for cell in glance]
+    marked = [cell for cell in unsigned if "." in cell]
+    if not marked:  # Casting to integers brings to light a rare 1.250 among them.
+        return _cast(text, pl.Int64)
+    if all(re.match(numerals.TWO_WAYS, cell) for cell in marked):
+        return _cast(text) if _mark_by_context(table, unsigned, False) == "point" else None
+    return None if table.reading.decimal == "comma" else _cast(text)
+
+
+def _plain_commas(table: "Table", text: pl.Series, glance: list[str]) -> pl.Series | None:
+    """The column with points for its commas, if those plainly mark decimals and it has no point."""
+    marked = [cell.lstrip("+-") for cell in glance if "," in cell]
+    plain = sum(mark_shown_by(cell) == "comma" for cell in marked)
+    if 2 * plain <= len(marked) or table.reading.decimal == "point":
         return None
-    if pointed and all(re.match(numerals.TWO_WAYS, cell) for cell in pointed):
-        unsigned = [cell.lstrip("+-") for cell in glance]
-        if _mark_by_context(table, unsigned, is_money=False) != "point":
-            return None
-    # Casting to integers brings to light a rare 1.250 among whole numbers.
-    values = text.cast(pl.Float64 if pointed else pl.Int64, strict=False)
+    if text.str.contains(".", literal=True).any():
+        return None
+    return text.str.replace(",", ".", literal=True)
+
+
+def _cast(text: pl.Series, dtype: type[pl.DataType] = pl.Float64) -> pl.Series | None:
+    """Floats, or None if some cell is neither plain nor blank."""
+    values = text.cast(dtype, strict=False)
     if values.null_count() > text.null_count():
         failed = text.filter(values.is_null()).drop_nulls()
         if not is_blank(failed[0]):

@@ -44,7 +44,7 @@ _MINUS = "-\u2212\u2013"
 # What is left of a cell when its digits are replaced by 0 and its spaces are removed.
 _DRESS = re.compile(
     rf"(?:'|=\")?\(?[{_MINUS}+]?(?P<before>{_CURRENCY})?[{_MINUS}+(]?0"
-    rf"(?P<power>%|[kKM]|bn)?\)?(?P<after>{_CURRENCY}|{_MEASURE})?[-)]?\"?"
+    rf"(?P<power>%|[kKM]|bn)??\)?(?P<after>{_CURRENCY}|{_MEASURE})?[-)]?\"?"
 )
 # Excel's accounting format shows zero as a dash beside the currency.
 ACCOUNTING_ZERO = rf"^(?:[{CURRENCY_SIGNS}]\s*-|-\s*[{CURRENCY_SIGNS}])$"

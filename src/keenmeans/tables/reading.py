@@ -1,4 +1,4 @@
-"""From whatever the user passed to a `Table`. A file is known by its bytes, not by its name."""
+"""From whatever the user passed to a `Table`. A file is known chiefly by its bytes."""
 
 import io
 import os
@@ -58,7 +58,7 @@ def _from_bytes(data: bytes, name: str, path: Path | None, reading: Reading) -> 
     if data.startswith(_PARQUET_MARK) or name.endswith(".parquet"):
         return _from_parquet(io.BytesIO(data), name, path, reading)
     data, notes = as_utf8(data, reading.encoding, name)
-    if JSON_START.match(data):
+    if JSON_START.match(data) or (data and name.lower().endswith((".json", ".jsonl", ".ndjson"))):
         return _as_given(Table(read_json(data, name), path, notes=notes), reading)
     return read_csv(data, name, path, reading, notes)
 

@@ -40,7 +40,7 @@ class Table:
     saved_suffix: ClassVar[str] = ".csv"
 
     def find(self, name: str) -> str | None:
-        """The column's real name: `name` itself, or the only one like it but for case or spaces."""
+        """The column's real name: `name`, or the only one like it but for case and spacing."""
         if name in self._by_name:
             return name
         alike = [other for other in self._by_name if _folded(other) == _folded(name)]
@@ -58,7 +58,10 @@ class Table:
         raise InputError(f"The table has no column {name!r}. {hint}")
 
     def column(self, name: str) -> pl.Series:
-        return self._by_name[self.name_of(name)].alias("cell")
+        return self._by_name[self.name_of(name)].clone()
+
+    def text_columns(self) -> list[pl.Series]:
+        return [cells for cells in self._by_name.values() if cells.dtype == pl.String]
 
     def place(self, row: int) -> str:
         """Where the user will find a row, given its position from 0."""
@@ -93,16 +96,15 @@ class Table:
     @cached_property
     def decimal_marks(self) -> set[DecimalMark]:
         """The marks that some column plainly uses: the evidence on one that does not tell."""
-        text = (cells for cells in self._by_name.values() if cells.dtype == pl.String)
-        return set().union(*map(marks_shown, text))
+        return set().union(*map(marks_shown, self.text_columns()))
 
     @cached_property
     def _by_name(self) -> dict[str, pl.Series]:
-        return {cells.name: cells for cells in self.cells.get_columns()}
+        return {cells.name: cells.alias("cell") for cells in self.cells.get_columns()}
 
 
 def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 def side_by_side(kept: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
