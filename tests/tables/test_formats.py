@@ -116,7 +116,7 @@ def test_sheets_with_the_same_columns_need_a_choice(read):
     with pytest.raises(InputError, match=r"'Jan', 'Feb' .* --sheet"):
         read(book)
     assert read(book, sheet="feb").cells.height == read(book, sheet="2").cells.height == 2
-    with pytest.raises(InputError, match="no sheet 'Mar'. It has 'Jan', 'Feb'"):
+    with pytest.raises(InputError, match=r"no sheet 'Mar'. It has 'Jan', 'Feb'"):
         read(book, sheet="Mar")
 
 

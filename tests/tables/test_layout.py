@@ -48,6 +48,7 @@ def test_a_row_of_units_is_skipped(read, parsed, units):
         "Average,26.4,4\n",
         "Max,45,9\nAverage,26.375,4\nTotal,105.5,16\n",
         "(4 rows)\n",
+        "Source: the till, in euros\n",
         "\nAll figures are in euros,,\nAsk Ann for more,,\n",
         "Exported:,2024-01-05,\n",
     ],
@@ -78,6 +79,19 @@ def test_a_customer_is_never_taken_for_a_total_or_a_note(read, last):
     for contents in (HEADER + BODY + last, HEADER + last + "\n" + BODY):
         table = read(contents)
         assert (table.cells.columns, table.cells.height, table.notes) == (list(CLEAN), 5, ())
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        "spend,id\n60.31,1\n13.01,2\n,3\n",
+        "note,spend\nvip: yes,1\nnew,2\nvip: no,\n",
+        "id,note\nC1,new\nC2,new\n,vip: yes\n",
+        "name,spend\nAnn Lee,1\nBo,2\nCy Fox,\n",
+    ],
+)
+def test_a_last_row_with_blanks_is_kept(read, contents):
+    assert read(contents).cells.height == 3
 
 
 def test_a_total_that_does_not_add_up_is_refused(read):

@@ -21,13 +21,12 @@ from keenmeans.errors import InputError
 from keenmeans.tables.blanks import PADDING
 from keenmeans.tables.file_table import FileTable
 from keenmeans.tables.heading import HEAD_ROWS, Heading, Row, find_heading
-from keenmeans.tables.limits import check_width
 from keenmeans.tables.options import Reading
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _LONGEST_CELL = 2**31 - 1
 _SAMPLED_BYTES, _SAMPLED_LINES = 2**15, 40
-_CELLS_A_BATCH = 1_000_000
+_ROWS_A_BATCH = 500  # Larger batches keep the garbage collector busy.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -136,7 +135,6 @@ def _allowed_widths(heading: Heading, head: list[Row]) -> range:
     body = [row.fields for row in head if row.line >= heading.first_line]
     usual = mode(map(len, body)) if body else width
     if usual > width and not any("".join(fields[width:]).strip() for fields in body):
-        check_width(usual)
         return range(usual, usual + 1)
     unnamed = set(heading.unnamed)
     named = [at for at, name in enumerate(heading.names, 1) if name not in unnamed]
@@ -160,35 +158,41 @@ def _read_fast(text: _Text, heading: Heading) -> tuple[pl.DataFrame, pl.Series |
             missing_columns="insert",
         )
     except pl.exceptions.PolarsError:
+        if b'"' not in text.data:  # Then a line is a row, and a long one is quickly found.
+            width = len(heading.names)
+            for offset in (_line_widths(text, heading) > width).arg_true().head(1):
+                if _is_filled(row := next(text.rows(heading.first_line + offset))):
+                    raise _wrong_width(text, f"line {row.line:,}", len(row.fields), width) from None
         return None
     # Polars pads a short row with blanks, so only a blank last cell calls for a count.
     if not cells.to_series(-1).has_nulls():
         return cells, None
-    line = pl.first()
-    bare = line.str.replace_all('"[^"]*"', "") if b'"' in text.data else line
-    lines = pl.scan_lines(text.data).slice(heading.first_line - 1)
-    widths = lines.select(bare.str.count_matches(text.separator, literal=True) + 1).collect()
-    if widths.height == cells.height:
-        return cells, widths.to_series()
+    if len(widths := _line_widths(text, heading)) == cells.height:
+        return cells, widths
     return cells, pl.Series([len(row.fields) for row in text.rows(heading.first_line)])
+
+
+def _line_widths(text: _Text, heading: Heading) -> pl.Series:
+    """The fields on each line. They are the rows' too, unless some cell holds a line break."""
+    line = pl.first().str.replace_all('"[^"]*"', "") if b'"' in text.data else pl.first()
+    lines = pl.scan_lines(text.data).slice(heading.first_line - 1)
+    widths = lines.select(line.str.count_matches(text.separator, literal=True) + 1)
+    return widths.collect().to_series()
 
 
 def _read_slowly(text: _Text, heading: Heading) -> tuple[pl.DataFrame, pl.Series]:
     width, schema = len(heading.names), dict.fromkeys(heading.names, pl.String)
     rows = text.rows(heading.first_line)
     batches, widths = [pl.DataFrame(schema=schema)], []
-    while batch := list(islice(rows, _CELLS_A_BATCH // width + 1)):
+    while batch := list(islice(rows, _ROWS_A_BATCH)):
         for row in batch:
             widths.append(count := len(row.fields))
             if count > width and _is_filled(row):
                 raise _wrong_width(text, f"line {row.line:,}", count, width)
             row.fields.extend([""] * (width - count))
-        columns = zip(
-            heading.names, zip(*(row.fields for row in batch), strict=False), strict=False
-        )
-        cells = {name: pl.Series(list(column)).replace("", None) for name, column in columns}
-        batches.append(pl.DataFrame(cells))
-    return pl.concat(batches), pl.Series(widths, dtype=pl.Int64)
+        batches.append(pl.DataFrame([row.fields[:width] for row in batch], schema, orient="row"))
+    cells = pl.concat(batches, rechunk=True).select(pl.all().replace("", None))
+    return cells, pl.Series(widths, dtype=pl.Int64)
 
 
 def _wrong_width(text: _Text, line: str, found: int, wanted: int) -> InputError:

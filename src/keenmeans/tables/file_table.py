@@ -108,26 +108,32 @@ def _repeated_names(table: Table, heading: Heading) -> list[int]:
 
 def _footnotes(table: FileTable) -> list[int]:
     """Last rows that are remarks. A customer whose other cells are blank is not one."""
-    height, width = table.cells.shape
-    notes: list[int] = []
-    pending: list[int] = []
-    for row in range(height - 1, max(height - 1 - _MOST_FOOTNOTES, 0), -1):
-        cells = zip(table.cells.columns, map(_text, table.cells.row(row)), strict=True)
-        (name, first), *rest = [(name, cell) for name, cell in cells if cell] or [("", "")]
-        is_marked = bool(_FOOTNOTE.match(first)) and not value_kind(first)
-        has_room = len(rest) < width - 1 or (width > 1 and first.endswith(":"))
-        if not has_room or len(rest) > 2 * is_marked:
-            break
-        pending.insert(0, row)
+    height = table.cells.height
+    start = height
+    while start > max(height - _MOST_FOOTNOTES, 1) and _remark(table, start - 1):
+        start -= 1
+    if start == height:
+        return []
+    above = filled_sample(table.cells.to_series().head(start).cast(pl.String), 100)
+    for row in range(start, height):
+        remark = _remark(table, row)
         follows_gap = table.offset(row) > table.offset(row - 1) + 1
-        is_prose = " " in first and not value_kind(first)
-        others = filled_sample(table.column(name).head(row).cast(pl.String), 100)
-        if is_marked or (is_prose and (follows_gap or all(" " not in cell for cell in others))):
-            notes, pending = pending + notes, []
-        elif not is_prose:
-            break
-    return notes
+        # It must be unlike the column's own cells, which may be names or free text.
+        is_marked = _FOOTNOTE.match(remark) and not any(map(_FOOTNOTE.match, above))
+        is_prose = " " in remark and all(" " not in cell for cell in above)
+        if (above and (is_marked or is_prose)) or (follows_gap and " " in remark):
+            return list(range(row, height))
+    return []
 
 
-def _text(cell: object) -> str:
-    return "" if cell is None else str(cell).strip(PADDING)
+def _remark(table: Table, row: int) -> str:
+    """The row's first cell, if the row could be a line of prose or a caption with its value."""
+    cells = ["" if cell is None else str(cell).strip(PADDING) for cell in table.cells.row(row)]
+    first, rest = cells[0], list(filter(None, cells[1:]))
+    if len(cells) == 1 or value_kind(first):
+        return ""
+    if first.endswith(":"):
+        return first if len(rest) < 2 else ""
+    # A separator in the prose spreads it over the next cell, which then starts with a space.
+    spills = len(rest) == 1 and str(table.cells.item(row, 1)).startswith(" ") and " " in first
+    return first if not rest or (spills and not value_kind(rest[0])) else ""

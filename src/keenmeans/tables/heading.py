@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from keenmeans.errors import InputError
 from keenmeans.tables.blanks import PADDING, is_blank
 from keenmeans.tables.dates import spelt_day
+from keenmeans.tables.limits import check_width
 from keenmeans.tables.numerals import digits_of
 from keenmeans.tables.table import column_names
 
@@ -38,6 +39,7 @@ def value_kind(cell: str) -> Literal["number", "date"] | None:
 
 def find_heading(head: Sequence[Row], header: bool | None, source: str, unit: str) -> Heading:
     """Find the names among the first rows. `unit` is what the user calls one: a line or a row."""
+    check_width(max(len(row.fields) for row in head))
     rows = [[field.strip(PADDING) for field in row.fields] for row in head]
     sizes = [sum(map(bool, row)) for row in rows]
     # pandas leaves its index without a name.

@@ -35,7 +35,7 @@ def read_labels(cells: pl.Series) -> pl.Series:
         is_whole = (cells == cells.floor()) & whole.is_not_null()
         return whole.cast(pl.String).zip_with(is_whole, cells.fill_nan(None).cast(pl.String))
     text = as_text(cells)
-    distinct = text.unique()
+    distinct = text.unique(maintain_order=True)  # So that its sample is the same each time.
     tidy = _tidy(distinct)
     changed = distinct.ne_missing(tidy)
     return text.replace(distinct.filter(changed), tidy.filter(changed)) if changed.any() else text

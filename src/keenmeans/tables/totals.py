@@ -97,7 +97,7 @@ def _sums_up(table: Table, row: int, summary: list[int]) -> bool:
         # What a spreadsheet shows is rounded.
         slack = 0.005 * math.sqrt(len(others)) if is_total else 0
         if math.isclose(value, others.sum(), rel_tol=1e-3 if is_total else 1e-5, abs_tol=slack):
-            sums += (others != 0).sum() > 1
+            sums += (others != 0).sum() > (1 if is_total else 2)
         elif math.isclose(value, cast(float, others.mean() or 0), rel_tol=1e-2):
             means += 1
         else:
@@ -107,5 +107,5 @@ def _sums_up(table: Table, row: int, summary: list[int]) -> bool:
     if is_mean:
         return means > misses
     ids = table.cells.to_series(0)
-    lacks_id = ids[row] is None and ids.null_count() == 1
+    lacks_id = ids[row] is None and ids.null_count() == 1 and not _is_labelled(table, row, r"\S")
     return sums > misses and (lacks_id or sums * len(ids) >= _FEWEST_CELLS_TO_TRUST_A_SUM)
