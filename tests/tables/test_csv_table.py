@@ -74,6 +74,11 @@ def test_one_column_may_have_a_name_of_two_words(read, parsed):
     assert parsed(read("total spend\n1\n2\n")) == {"total spend": [1, 2]}
 
 
+def test_spaces_inside_cells_do_not_rival_the_separator(read, parsed):
+    rows = "".join(f"{n} €\t{n}\n" for n in range(30))
+    assert parsed(read(f"Report\nsum\tyearly visits (all)\n{rows}"))["sum"] == list(range(30))
+
+
 def test_quote_marks_inside_cells_are_kept(read):
     table = read('item,n\n5" disk,1\nplain,2\n3" nail,3\n')
     assert table.column("item").to_list() == ['5" disk', "plain", '3" nail']

@@ -90,6 +90,21 @@ def test_an_accent_that_comes_late_decides_the_encoding(read):
     assert "--encoding" in table.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("cp1252", "Zoë"), ("cp1251", "Иван Петров"), ("cp932", "東京都 山田太郎")],
+)
+def test_common_code_pages_are_found(read, encoding, name):
+    assert read(("name,n\n" + f"{name},1\n" * 5).encode(encoding)).cells.item(0, 0) == name
+
+
+@pytest.mark.parametrize("name", ["Ann", "Zoë"])
+@pytest.mark.parametrize("money", ["£{}", "{} €"])
+def test_money_saved_by_excel_is_read_as_numbers(read, parsed, name, money):
+    contents = "name,spend\n" + "".join(f"{name},{money.format(n)}\n" for n in range(90))
+    assert parsed(read(contents.encode("cp1252"))) == {"name": [name] * 90, "spend": [*range(90)]}
+
+
 def test_the_encoding_can_be_named_and_a_wrong_one_is_refused_at_its_line(read):
     contents = CSV.encode("mac-roman")
     assert read(contents, encoding="mac-roman").column("city")[0] == "Köln"

@@ -37,6 +37,7 @@ from keenmeans.tables.values import kind_of, labels
         ("text", "a", ["Ann", "Bob", "7"]),
         ("text", "a", ["0", "1", "2", "3+"]),
         ("text", "a", ["-1", "0", "+1", "I love it!+5"] * 9),
+        ("text", "a", ["2", "3", "5 - Excellent"]),
         ("text", "a", ["C10001", "C10002"]),
         ("text", "a", ["555-0100", "555-0101"]),
         ("text", "a", ["12 High Street", "3 Low Road"]),

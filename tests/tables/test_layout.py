@@ -66,6 +66,10 @@ def test_totals_are_skipped_at_the_top_and_after_each_group(read, parsed):
     assert parsed(read(HEADER + groups + "Grand Total,105.5,16\n")) == CLEAN
 
 
+def test_a_total_may_be_the_only_cell_with_a_thousands_mark(read, parsed):
+    assert parsed(read("id\tage\n" + "C1\t50\n" * 25 + "Total\t1.250\n"))["age"] == [50] * 25
+
+
 def test_a_total_in_any_language_is_known_by_its_sums(read):
     rows = "".join(f"K{n};{n},5;1.{n:03}\n" for n in range(20))
     assert read(f"id;a;b\n{rows}Yhteensä;200;20.190\n").cells.height == 20

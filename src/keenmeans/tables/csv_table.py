@@ -24,6 +24,7 @@ from keenmeans.tables.heading import HEAD_ROWS, Heading, Row, find_heading
 from keenmeans.tables.options import Reading
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_NOT_QUOTES = b"'~\0"  # CleverCSV would try the first two as quote marks, and refuses the third.
 _LONGEST_CELL = 2**31 - 1
 _SAMPLED_BYTES, _SAMPLED_LINES = 2**15, 40
 _ROWS_A_BATCH = 500  # Larger batches keep the garbage collector busy.
@@ -112,14 +113,17 @@ def _with_dialect(data: bytes, name: str, reading: Reading) -> _Text:
         return _Text(data, name, reading.separator, None)
     from clevercsv import Detector
 
-    lines = data[:_SAMPLED_BYTES].decode(errors="ignore").replace("\0", "").split("\n")
+    lines = data[:_SAMPLED_BYTES].translate(None, _NOT_QUOTES).decode(errors="ignore").split("\n")
     lines = lines[:-1] if len(data) > _SAMPLED_BYTES and len(lines) > 1 else lines
     lines = [line.rstrip("\r") for line in lines if line.strip()][:_SAMPLED_LINES]
-    dialect = Detector().detect("\n".join(lines), delimiters=list(_SEPARATORS))
-    if dialect is None and lines:
+    sample = "\n".join(lines)
+    # Prose is full of spaces, so they are on offer only where nothing else is.
+    offered = [mark for mark in _SEPARATORS if mark != " " and mark in sample] or [" "]
+    dialect = Detector().detect(sample, delimiters=offered)
+    if dialect is None and len(offered) > 1:
         raise InputError(f"The separator of {name} is unclear. Name it with --separator.")
-    separator = (dialect and dialect.delimiter) or ","
-    if separator == " " and " " not in lines[-1].strip():  # One column, with a name of two words.
+    separator = dialect.delimiter or "," if dialect else offered[0]
+    if separator == " " and " " not in "".join(lines[-1:]).strip():  # One column: "total spend".
         separator = ","
     is_escaped = dialect and dialect.escapechar == "\\" and b'\\"' in data[:_SAMPLED_BYTES]
     return _Text(data, name, separator, "\\" if is_escaped else None)

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 
 from keenmeans.errors import InputError
@@ -10,6 +11,8 @@ from keenmeans.tables import limits
 
 GZIP_MARK = b"\x1f\x8b"
 _BLOCK = 2**16
+# Windows' £ before a figure and € after one. chardet would take them for Polish or Thai letters.
+_CURRENCY_SIGN = re.compile(rb"(?<![\x80-\xff])\xa3(?=[-(0-9])|(?<=[0-9]) ?\x80")
 
 
 def gunzip(packed: bytes, name: str) -> bytes:
@@ -66,9 +69,11 @@ def _detect(data: bytes, name: str) -> str:
     # Only bytes outside ASCII tell encodings apart, and the first may come late.
     blocks = (data[start : start + _BLOCK] for start in range(0, len(data), _BLOCK))
     sample = next((block for block in blocks if not block.isascii()), data[:_BLOCK])
-    era, is_ascii = chardet.EncodingEra.MODERN_WEB, sample.isascii()
     result = chardet.detect(
-        sample, encoding_era=era, prefer_superset=not is_ascii, compat_names=False
+        _CURRENCY_SIGN.sub(b"", sample) if b"\0" not in sample else sample,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=not sample.isascii(),
+        compat_names=False,
     )
     if result["encoding"] is None:
         raise InputError(

@@ -19,6 +19,8 @@ _DATE_NAME = re.compile(
     r"|\b(?:\w+ed (?:at|on)|ts|created|updated|joined|signup|registered|(?:member|customer) since"
     r"|(?:order|event|purchase|transaction|signup) (?:time|day)|(?:seen|paid|login|order) at)$"
 )
+# 3+, >5, 3 or more, 5 - Excellent, I love it!+5
+_LEVEL = re.compile(r"\d+ ?\+|[<>≤≥]=? ?\d+|\d+ or \w+|\d\d? ?[-=(] ?[^\W\d].*|\D{4,}[-+]\d")
 _SERIAL = r"[A-Z]{0,2}\d{4,}[A-Z]{0,2}"
 _MOST_EXACT_DIGITS = 15
 _MOST_LEVELS = 15
@@ -80,7 +82,7 @@ def _is_worded_scale(counts: Counter[str], junk: list[str]) -> bool:
     """Whether the cells that are not numbers are levels, such as 3+, and not slips."""
     if not junk or len(counts) > _MOST_LEVELS:
         return False
-    if all(re.fullmatch(r"\d+ ?\+|[<>≤≥]=? ?\d+|\d+ or \w+", cell) for cell in junk):
+    if all(_LEVEL.fullmatch(cell) for cell in junk):
         return True
     cells = counts.total()
     return cells >= 2 * len(counts) and max(counts[cell] for cell in junk) >= max(2, cells / 100)

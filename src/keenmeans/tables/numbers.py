@@ -1,15 +1,15 @@
 """Reading a column as numbers."""
 
 import re
-from typing import TYPE_CHECKING, NoReturn, cast
+from typing import TYPE_CHECKING, cast
 
 import polars as pl
 
 from keenmeans.errors import InputError
 from keenmeans.tables import numerals
 from keenmeans.tables.blanks import filled_sample, is_blank, without_blanks
+from keenmeans.tables.marks import GLANCE, decimal_mark, mark_by_context
 from keenmeans.tables.numerals import digits_of, mark_shown_by
-from keenmeans.tables.options import DecimalMark
 
 if TYPE_CHECKING:
     from keenmeans.tables.table import Table
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 # Far above any real quantity, and low enough that no squared distance overflows.
 LARGEST = 1e50
 
-_GLANCE = 100
 _EXCEL_ZERO = " -   "  # The accounting format without a currency.
 
 
@@ -52,7 +51,7 @@ def with_decimal_points(table: "Table", name: str) -> pl.Series:
     cells = table.column(name)
     if cells.dtype != pl.String:
         return cells
-    glance = filled_sample(cells, _GLANCE)
+    glance = filled_sample(cells, GLANCE)
     digits = list(filter(None, map(digits_of, glance)))
     if 2 * len(digits) <= len(glance) or "point" in map(mark_shown_by, digits):
         return cells
@@ -67,7 +66,7 @@ def with_decimal_points(table: "Table", name: str) -> pl.Series:
     if not all_digits.str.contains(f",|{numerals.TWO_WAYS}").any():  # An ID such as 12.345.678.
         return cells
     try:
-        mark = _decimal_mark(table, name, all_digits, outlines, "")
+        mark = decimal_mark(table, name, all_digits, outlines, "")
     except InputError:  # Then it was not used, and is only carried along.
         return cells
     if mark == "point":
@@ -78,18 +77,9 @@ def with_decimal_points(table: "Table", name: str) -> pl.Series:
     return cells.str.replace_many([".", ","], ["", "."]).zip_with(is_number, cells)
 
 
-def marks_shown(text: pl.Series) -> set[DecimalMark]:
-    """The decimal marks that a column of numbers plainly uses, at a glance."""
-    glance = filled_sample(text, _GLANCE)
-    digits = list(filter(None, map(digits_of, glance)))
-    if len(digits) < 0.9 * len(glance):
-        return set()
-    return {mark for mark in map(mark_shown_by, digits) if mark}
-
-
 def _plain_numbers(table: "Table", text: pl.Series) -> pl.Series | None:
     """The fast path, with no pattern run over the column, for numbers as programs write them."""
-    glance = filled_sample(text, _GLANCE)
+    glance = filled_sample(text, GLANCE)
     if (pointed := _plain_commas(table, text, glance)) is not None:
         return _cast(pointed)
     unsigned = [cell.lstrip("+-") for cell in glance]
@@ -97,7 +87,7 @@ def _plain_numbers(table: "Table", text: pl.Series) -> pl.Series | None:
     if not marked:  # Casting to integers brings to light a rare 1.250 among them.
         return _cast(text, pl.Int64)
     if all(re.match(numerals.TWO_WAYS, cell) for cell in marked):
-        return _cast(text) if _mark_by_context(table, unsigned, False) == "point" else None
+        return _cast(text) if mark_by_context(table, unsigned, False) == "point" else None
     return None if table.reading.decimal == "comma" else _cast(text)
 
 
@@ -131,7 +121,7 @@ def _written_numbers(table: "Table", name: str, cells: pl.Series, advice: str) -
         dresses = _dresses(outlines)
         junk = ~outlines.is_in(list(dresses)) | (digits.is_null() & text.is_not_null())
         table.refuse(name, junk, "which is not a number", advice)
-    mark = _decimal_mark(table, name, digits, outlines, advice)
+    mark = decimal_mark(table, name, digits, outlines, advice)
     fits = digits.str.contains(numerals.WELL_FORMED[mark])
     table.refuse(name, ~fits, f"which is not a number with a decimal {mark}", advice)
 
@@ -174,66 +164,3 @@ def _check_units(table: "Table", name: str, units: pl.Series, values: pl.Series,
         odd |= (units == "") & (values.abs() > 1)
     problem = f"though other cells are in {usual}"
     table.refuse(name, odd, problem, f"Write the whole column in one unit. {tip}")
-
-
-def _decimal_mark(
-    table: "Table", name: str, digits: pl.Series, outlines: pl.Series | None, advice: str
-) -> DecimalMark:
-    """One mark for the whole column: by its own cells if they tell, or else by their context."""
-    point, comma = (digits.str.contains(pattern) for pattern in numerals.WELL_FORMED.values())
-    points, commas = (point & ~comma).sum(), (comma & ~point).sum()
-    two_ways = digits.str.contains(numerals.TWO_WAYS)
-    own: DecimalMark = "comma" if commas > points else "point"
-    if not two_ways.any():
-        return own
-    if table.reading.decimal:
-        return table.reading.decimal
-    # One slip such as 3,45 among 1,250 and 2,400 must not shrink the rest a thousandfold.
-    is_slip = own == "comma" and table.separator != ";" and 5 * commas < two_ways.sum()
-    if (points or commas) and not (is_slip and digits.filter(two_ways).str.ends_with("0").any()):
-        return own
-    sample = [*filled_sample(digits), *filled_sample(digits.filter(two_ways))]
-    is_money = outlines is not None and outlines.str.contains(f"[{numerals.CURRENCY_SIGNS}]").any()
-    mark = None if commas else _mark_by_context(table, sample, is_money)
-    return mark or _refuse_two_ways(table, name, two_ways, advice)
-
-
-def _mark_by_context(table: "Table", digits: list[str], is_money: bool) -> DecimalMark | None:
-    """The mark for cells that can be read two ways, or None if the evidence is weak or split."""
-    if table.reading.decimal:
-        return table.reading.decimal
-    marked = [cell for cell in digits if re.match(numerals.TWO_WAYS, cell)]
-    used = {cell[-4] for cell in marked}
-    if len(used) > 1 or len(table.decimal_marks) > 1:
-        return None
-    grouped = is_money or _looks_grouped(marked, [cell for cell in digits if cell.isdecimal()])
-    if table.decimal_marks:
-        (mark,) = table.decimal_marks
-        return None if (mark, table.separator, grouped) == ("comma", ",", False) else mark
-    # Spreadsheets separate with semicolons where the comma is taken for decimals.
-    if table.separator == ";":
-        return "comma" if grouped == ("." in used) else None
-    if "." in used:
-        return None if grouped else "point"
-    return "point" if grouped or table.separator == "," else None
-
-
-def _looks_grouped(marked: list[str], whole: list[str]) -> bool:
-    """Whether the cells are like 980 and 1.250.
-
-    A program that writes decimals gives either 980 and 1.25, or 980.000 and 1.250.
-    """
-    largest = max(map(float, whole), default=0)
-    if not 10 <= largest < 1_000:
-        return False
-    is_padded = any(cell.endswith("0") for cell in marked)
-    return is_padded or largest > max(99, *(int(cell[:-4]) for cell in marked))
-
-
-def _refuse_two_ways(table: "Table", name: str, rows: pl.Series, advice: str) -> NoReturn:
-    raise table.fault(
-        name,
-        rows,
-        "whose mark may stand for decimals or for thousands",
-        f"Name the decimal mark with --decimal point or --decimal comma. {advice}",
-    )

@@ -33,6 +33,7 @@ WELL_FORMED: dict[DecimalMark, str] = {
 }
 
 _CURRENCY = (
+    "Ł|"  # A pound sign, when a few accents have led to the wrong Windows code page.
     rf"[A-Z]{{0,2}}[{CURRENCY_SIGNS}]|[kK]r\.?|zł|Kč|Ft|lei|Rs\.?|Rp|RM|Fr\.|円|元|[eE]uros?"
     "|USD|EUR|GBP|JPY|CNY|RMB|INR|CAD|AUD|NZD|CHF|SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB|UAH|TRY|BRL|MXN"
     "|ARS|CLP|COP|ZAR|NGN|KES|EGP|AED|SAR|ILS|SGD|HKD|TWD|KRW|THB|IDR|MYR|PHP|VND|PKR"

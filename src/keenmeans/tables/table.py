@@ -14,7 +14,8 @@ import polars as pl
 
 from keenmeans.errors import InputError
 from keenmeans.tables.limits import check_width
-from keenmeans.tables.numbers import marks_shown, with_decimal_points
+from keenmeans.tables.marks import marks_shown
+from keenmeans.tables.numbers import with_decimal_points
 from keenmeans.tables.options import AUTOMATIC, DecimalMark, Reading
 
 RENAMED_SUFFIX = "_input"

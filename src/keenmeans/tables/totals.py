@@ -94,6 +94,8 @@ def _sums_up(table: Table, row: int, summary: list[int]) -> bool:
         except InputError:
             continue
         others, value = values.filter(is_customer).drop_nulls(), values[row] or 0
+        if is_total and round(value * 1_000) == others.sum():  # Only the total needed a mark: 3.456
+            value = others.sum()
         # What a spreadsheet shows is rounded.
         slack = 0.005 * math.sqrt(len(others)) if is_total else 0
         if math.isclose(value, others.sum(), rel_tol=1e-3 if is_total else 1e-5, abs_tol=slack):
