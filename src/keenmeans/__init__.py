@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from keenmeans.estimators.kmeans import KMeans as KMeans
     from keenmeans.estimators.minibatch import MiniBatchKMeans as MiniBatchKMeans
     from keenmeans.segments.job import segment as segment
-    from keenmeans.segments.model import load as load
+    from keenmeans.segments.sizes.job import size_chart as size_chart
+    from keenmeans.segments.loading import load as load
 
 # Each name is imported on first use: Numba, Polars and scikit-learn take seconds between them.
 _HOMES = {
@@ -18,8 +19,9 @@ _HOMES = {
     "MiniBatchKMeans": "estimators.minibatch",
     "k_means": "estimators.functions",
     "kmeans_plusplus": "estimators.functions",
-    "load": "segments.model",
+    "load": "segments.loading",
     "segment": "segments.job",
+    "size_chart": "segments.sizes.job",
     "steps": "backends.steps",
 }
 __all__ = list(_HOMES)

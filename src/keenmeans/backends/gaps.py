@@ -17,7 +17,7 @@ class RowsWithGaps(MemoryRows):
 
     def __init__(self, values: np.ndarray, has_gap: np.ndarray, *, n_clusters: int) -> None:
         partial = values[has_gap]
-        size = rows_per_shard(*partial.shape, n_clusters)
+        size = rows_per_shard(len(partial), values.shape[1], n_clusters)
         self._parts = [partial[first : first + size] for first in range(0, len(partial), size)]
         self._labels = np.full(len(partial), -1)
         values[has_gap] = 0

@@ -1,9 +1,12 @@
 """The commands. Each imports what it needs when it runs, so that `--help` stays quick."""
 
+from collections.abc import Callable
+
 from cyclopts import App, Parameter
 
 from keenmeans.cli.assign import assign
 from keenmeans.cli.segment import segment
+from keenmeans.cli.sizes import sizes
 from keenmeans.cli.watch import watch
 
 app = App(
@@ -17,5 +20,6 @@ app = App(
     result_action="return_none",
 )
 
-for place, command in enumerate([segment, assign, watch]):
+_COMMANDS: list[Callable[..., None]] = [segment, assign, sizes, watch]
+for place, command in enumerate(_COMMANDS):
     app.command(command, sort_key=place)

@@ -34,13 +34,13 @@ def assign(
         overwrite: Replace that file if it exists.
         as_of: For an order log, count orders up to this day, and recency from it.
     """
-    from keenmeans.segments.model import load
+    from keenmeans.segments.loading import load
     from keenmeans.segments.placing import notes_on_placing
     from keenmeans.tables.destination import file_destination
     from keenmeans.tables.reading import read_table
     from keenmeans.tables.writing import write_table
 
-    destination = file_destination(out, overwrite, [model, table]) if out else None
+    destination = file_destination(out, overwrite, [model, Path(table)]) if out else None
     if destination:
         destination.check()
     saved = load(model)

@@ -1,17 +1,14 @@
 """A segmentation on standard output, and on standard error the decisions behind it."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 
 from rich.console import Console
 
 from keenmeans.cli.grids import Cells, print_grid, print_in_parts, print_text, width_of
-from keenmeans.cli.terminal import tell
+from keenmeans.cli.terminal import tell, tell_by_reason
 from keenmeans.segments.judging.choice import Trial
 from keenmeans.segments.judging.verdict import VERDICTS
 from keenmeans.segments.result import Segmentation
 from keenmeans.segments.words import format_figure
-from keenmeans.tables.table import listing
 
 _TRIALS_SHOWN = 4
 _MOST_AVERAGES = 40
@@ -20,8 +17,8 @@ _MOST_AVERAGES = 40
 def tell_decisions(result: Segmentation) -> None:
     for note in result.notes:
         tell(note)
-    _tell_by_reason("Used", result.decisions.items())
-    _tell_by_reason("Left out", ((each.column, each.reason) for each in result.model.left_out))
+    tell_by_reason("Used", result.decisions.items())
+    tell_by_reason("Left out", ((each.column, each.reason) for each in result.model.left_out))
 
 
 def print_result(result: Segmentation) -> None:
@@ -64,16 +61,6 @@ def _trial_columns(trials: list[Trial]) -> list[Cells]:
         ["Least stability", *(_decimals(trial.stability) for trial in trials)],
         ["Smallest", *(f"{trial.smallest_share:.0%}" for trial in trials)],
     ]
-
-
-def _tell_by_reason(verb: str, reasons: Iterable[tuple[str, str]]) -> None:
-    by_reason = defaultdict(list)
-    for column, reason in reasons:
-        by_reason[reason].append(repr(column))
-    for reason, columns in list(by_reason.items())[:_MOST_AVERAGES]:
-        tell(f"{verb} {listing(columns)}: {reason}.")
-    if len(by_reason) > _MOST_AVERAGES:
-        tell("The report and --json list the other columns.")
 
 
 def _figure(value: float | None, column: str = "") -> str:

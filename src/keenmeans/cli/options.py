@@ -12,7 +12,8 @@ from cyclopts import Group, Parameter
 from keenmeans.errors import InputError
 from keenmeans.tables.options import DateOrder, DecimalMark, Reading
 
-TablePath = Annotated[Path, Parameter(allow_leading_hyphen=True)]
+# Text, not a Path: "-" is standard input, and "./-" a file.
+TablePath = Annotated[str, Parameter(allow_leading_hyphen=True)]
 Names = Annotated[list[str] | None, Parameter(metavar="A,B", json_list=False)]
 ColumnName = Annotated[str | None, Parameter(metavar="COL")]
 OutFolder = Annotated[Path, Parameter(metavar="DIR")]

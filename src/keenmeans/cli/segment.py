@@ -74,9 +74,9 @@ def segment(
     """
     from keenmeans.cli import display
     from keenmeans.segments import job
-    from keenmeans.segments.result import result_destination
+    from keenmeans.segments.base_result import result_destination
 
-    result_destination(out, table, overwrite).check()
+    result_destination(out, Path(table), overwrite).check()
     with showing_progress() as progress:
         result = job.segment(
             table,

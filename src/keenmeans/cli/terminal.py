@@ -3,12 +3,14 @@
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 # Control codes, and the marks that reverse the direction of the text after them.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SECONDS_BETWEEN_LOG_LINES = 2.0
+_MOST_REASONS = 40
 
 
 def printable(text: str) -> str:
@@ -48,3 +50,16 @@ def _occasional_log() -> Callable[[str], None]:
             tell(stage)
 
     return log
+
+
+def tell_by_reason(verb: str, reasons: Iterable[tuple[str, str]]) -> None:
+    """One line for all the columns that share a reason."""
+    from keenmeans.tables.table import listing
+
+    by_reason = defaultdict(list)
+    for column, reason in reasons:
+        by_reason[reason].append(repr(column))
+    for reason, columns in list(by_reason.items())[:_MOST_REASONS]:
+        tell(f"{verb} {listing(columns)}: {reason}.")
+    if len(by_reason) > _MOST_REASONS:
+        tell("--json lists the other columns.")

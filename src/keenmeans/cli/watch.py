@@ -56,12 +56,12 @@ def watch(
     from keenmeans.tables.destination import file_destination
     from keenmeans.tables.reading import read_table
 
-    destination = file_destination(out, overwrite, [table]) if out else None
+    destination = file_destination(out, overwrite, [Path(table)]) if out else None
     if destination:
         destination.check()
     with showing_progress() as progress:
         progress("Reading the table")
-        rows = read_table(str(table), reading)  # As text, "-" is standard input.
+        rows = read_table(table, reading)
         scene = set_scene(rows, Wishes(split_names(columns), split_names(exclude)), scale)
         progress("Choosing the start")
         starts = read_starts(scene, texts, k, seed)

@@ -1,24 +1,18 @@
 """Rounds on standard output, each as soon as it has run."""
 
-from collections import defaultdict
 
 import numpy as np
 
-from keenmeans.cli.terminal import printable, tell
+from keenmeans.cli.terminal import printable, tell, tell_by_reason
 from keenmeans.segments.watching import Round, Scene, Start, inertia_text
-from keenmeans.tables.table import listing
 
 _LINE = "{:>5}  {:>10}  {:>23}  {:>20}"
 
 
 def print_scene(scene: Scene, notes: tuple[str, ...], k: int) -> None:
-    by_reason = defaultdict(list)
-    for each in scene.left_out:
-        by_reason[each.reason].append(repr(each.column))
     for note in notes:
         tell(note)
-    for reason, columns in by_reason.items():
-        tell(f"Left out {listing(columns)}: {reason}.")
+    tell_by_reason("Left out", ((each.column, each.reason) for each in scene.left_out))
     if scene.blank_rows:
         tell(f"Left out {scene.blank_rows:,} row(s) with a blank.")
     _say(f"{len(scene.matrix):,} rows, k = {k}, by {scene.measured_on}.")

@@ -34,6 +34,11 @@ class Column:
     values: pl.Series
     levels: tuple[str, ...] = ()
 
+    def is_level(self, level: str) -> pl.Series:
+        """In any case of letters; null for a blank."""
+        folded = [each.lower() for each in self.levels]
+        return self.values == (folded.index(level.lower()) if level.lower() in folded else -1)
+
     def level_counts(self) -> np.ndarray:
         return np.bincount(self.values.drop_nulls().to_numpy(), minlength=len(self.levels))
 

@@ -58,9 +58,7 @@ class Level(_Feature, frozen=True, tag="category"):
         return f"{self.column}={self.level}"
 
     def source(self, column: Column) -> pl.Series:
-        folded = [level.lower() for level in column.levels]
-        place = folded.index(self.level.lower()) if self.level.lower() in folded else -1
-        return (column.values == place).cast(pl.Int8)
+        return column.is_level(self.level).cast(pl.Int8)
 
 
 class Number(_Feature, frozen=True, tag="number", omit_defaults=True):
@@ -71,11 +69,11 @@ class Number(_Feature, frozen=True, tag="number", omit_defaults=True):
     low: _Value | None = None
     high: _Value | None = None
     log_unit: _Unit | None = None
-    kind = "number"
+    kind: ClassVar[Kind] = "number"
 
     def prepared(self, values: np.ndarray) -> np.ndarray:
         if self.low is not None or self.high is not None:
-            values = values.clip(self.low, self.high)
+            values = np.clip(values, self.low, self.high)
         shifted = compress(values, self.log_unit) - self.offset
         shifted *= self.weight / self.scale
         return shifted

@@ -42,9 +42,9 @@ def fit_segments(
     matrix = _canonical(sources[:, order], [features[j] for j in order])
     if k is not None and k > len(matrix):
         raise InputError(f"k is {k}, but the table has only {len(matrix):,} row(s) to segment.")
-    rng = np.random.default_rng(seed)
-    sample = filled(_some_of(matrix, SAMPLE, rng).astype(float))
-    judge = Judge(sample, seed)
+    # Not by the user's seed: where two values of k all but tie, it should not pick between them.
+    sample = filled(some_of(matrix, SAMPLE, np.random.default_rng(0)).astype(float))
+    judge = Judge(sample)
 
     progress("Trying each number of segments")
     trials = try_each_k(judge, len(matrix), with_evidence=k is None)
@@ -53,7 +53,7 @@ def fit_segments(
         k = trials[0].k if trials else 1
 
     progress(f"Finding {k} segments")
-    centres, rounds, converged = _descend(matrix, k, rng, progress)
+    centres, rounds, converged = _descend(matrix, k, np.random.default_rng(seed), progress)
     progress("Checking how real they are")
     evidence = judge.weigh(two_nearest(sample, centres)[0][0], k)
     return Fitted(centres[:, np.argsort(order)], rounds, converged, trials, evidence)
@@ -75,7 +75,7 @@ def _canonical(sources: pl.DataFrame, features: Sequence[Feature]) -> np.ndarray
     return matrix[np.einsum("ij,j->i", np.nan_to_num(matrix, nan=np.pi), direction).argsort()]
 
 
-def _some_of(matrix: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+def some_of(matrix: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     return matrix[rng.choice(len(matrix), count, replace=False)] if len(matrix) > count else matrix
 
 
@@ -84,7 +84,7 @@ def _descend(matrix: np.ndarray, k: int, rng: np.random.Generator, progress: Pro
         progress(f"Round {done.number}: {done.moved:,} rows moved")
 
     has_gap = has_gaps(matrix)
-    whole = filled(_some_of(matrix, max(_FILLED_ROWS, 10 * k), rng)) if has_gap.any() else matrix
+    whole = filled(some_of(matrix, max(_FILLED_ROWS, 10 * k), rng)) if has_gap.any() else matrix
     rows = MemoryRows(whole, n_clusters=k)
     start, rules = find_start(rows, Plan(k), rng)
     if has_gap.any():

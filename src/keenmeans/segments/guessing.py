@@ -133,7 +133,7 @@ def _why_it_says_nothing(column: Column) -> str:
 def _is_nearly_constant(values: pl.Series) -> bool:
     """Scaled, the few other values would be far out, and take a segment."""
     sample = np.sort(sample_of(values, _GLANCE).to_numpy())
-    others = np.count_nonzero(sample != sample[len(sample) // 2])
+    others = int((sample != sample[len(sample) // 2]).sum())
     return len(sample) >= _FEWEST_ROWS_TO_SEE_A_CODE and others <= max(len(sample) // 100, 1)
 
 

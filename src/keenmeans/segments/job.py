@@ -9,10 +9,11 @@ import polars as pl
 
 from keenmeans.errors import InputError
 from keenmeans.segments import preparation
+from keenmeans.segments.base_model import VERSION, Segment
 from keenmeans.segments.decisions import explain
 from keenmeans.segments.features import Feature, sources_of
 from keenmeans.segments.fitting import Fitted, Progress, fit_segments
-from keenmeans.segments.model import FORMAT, VERSION, Fit, Model, Segment
+from keenmeans.segments.model import FORMAT, Fit, Model
 from keenmeans.segments.naming import name_segments
 from keenmeans.segments.ordering import in_order, value_column
 from keenmeans.segments.orders.recognising import LogColumns, recognise

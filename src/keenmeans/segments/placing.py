@@ -43,10 +43,17 @@ def with_names(placed: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
 def notes_on_placing(table: Table, added: pl.DataFrame) -> list[str]:
     notes = [
         f"The table's own column {name!r} is kept as {new_name!r}."
-        for name, new_name in renamings(table.cells.columns, ADDED).items()
+        for name, new_name in renamings(table.cells.columns, added.columns).items()
     ]
     if unplaced := added["segment"].null_count():
-        notes.append(f"{unplaced:,} row(s) are blank in every column used, and have no segment.")
+        why = "are blank in every column used, and have no segment"
+        if "suspect" in added:
+            why = "lack a measurement or a chart for their group, and have no size"
+        notes.append(f"{unplaced:,} row(s) {why}.")
+    if "suspect" in added and (suspect := added["suspect"].sum()):
+        notes.append(
+            f"{suspect:,} row(s) are marked suspect: a figure looks like a slip or other units."
+        )
     return notes
 
 

@@ -90,7 +90,7 @@ def learn_features(
 def _levels(column: Column) -> list[str]:
     counts = column.level_counts()
     fewest = FEWEST_IN_A_LEVEL if counts.sum() >= _FEWEST_ROWS_TO_DROP_RARE_LEVELS else 1
-    return sorted(column.levels[: max(np.count_nonzero(counts >= fewest), 1)], key=str.lower)
+    return sorted(column.levels[: max(int((counts >= fewest).sum()), 1)], key=str.lower)
 
 
 def _number(column: Column, weight: float, scale: Scale, treatment: Treatment | None) -> Number:

@@ -43,7 +43,7 @@ class Spread:
     kind: Kind
     known: np.ndarray
     totals: np.ndarray
-    percentiles: np.ndarray  # a column for each of PERCENTILES
+    percentiles: np.ndarray  # five columns, with the median in the middle: PERCENTILES by default
 
     @property
     def means(self) -> np.ndarray:
@@ -51,7 +51,7 @@ class Spread:
 
     @property
     def medians(self) -> np.ndarray:
-        return self.percentiles[:, PERCENTILES.index(50)]
+        return self.percentiles[:, 2]
 
 
 @dataclass(frozen=True)
@@ -67,10 +67,14 @@ class Mix:
 Profile = Spread | Mix
 
 
-def profile(columns: Sequence[Column], members: Members) -> list[Profile]:
+def profile(
+    columns: Sequence[Column], members: Members, percents: Sequence[int] = PERCENTILES
+) -> list[Profile]:
     """Describe the members themselves, not the centres turned back into the user's units."""
     numeric = [column for column in columns if column.kind != "category"]
-    spreads = {each.column: each for each in _spreads(numeric, members)} if numeric else {}
+    spreads = (
+        {each.column: each for each in _spreads(numeric, members, percents)} if numeric else {}
+    )
     return [spreads.get(column.name) or _mix(column, members) for column in columns]
 
 
@@ -96,11 +100,13 @@ def _totals_and_counts(frame: pl.DataFrame, members: Members) -> list[np.ndarray
     return [_with_everyone(figures) for figures in np.sum(by_block, axis=0)]
 
 
-def _spreads(columns: Sequence[Column], members: Members) -> list[Spread]:
+def _spreads(columns: Sequence[Column], members: Members, percents: Sequence[int]) -> list[Spread]:
     frame = frame_of([column.values for column in columns])
     totals, known = _totals_and_counts(frame, members)
     by_group = map_on_threads(
-        lambda rows: _percentiles(block_of(frame[rows])), members.samples, pl.thread_pool_size()
+        lambda rows: _percentiles(block_of(frame[rows]), percents),
+        members.samples,
+        pl.thread_pool_size(),
     )
     return [
         Spread(column.name, column.kind, *figures)
@@ -110,10 +116,10 @@ def _spreads(columns: Sequence[Column], members: Members) -> list[Spread]:
     ]
 
 
-def _percentiles(block: np.ndarray) -> np.ndarray:
+def _percentiles(block: np.ndarray, percents: Sequence[int]) -> np.ndarray:
     """As `np.nanpercentile`, which goes column by column, and warns of one with nothing known."""
     block.sort(axis=0)  # NaN goes last
-    places = np.outer(PERCENTILES, (np.isfinite(block).sum(axis=0) - 1).clip(0)) / 100
+    places = np.outer(percents, (np.isfinite(block).sum(axis=0) - 1).clip(0)) / 100
     below, above = (
         np.take_along_axis(block, rounded(places).astype(int), 0) for rounded in (np.floor, np.ceil)
     )

@@ -15,6 +15,8 @@ _FEWEST_ROWS_TO_CAP, _FEWEST_ROWS_TO_COMPRESS = 10, 30
 _FEWEST_DISTINCT_TO_COMPRESS = 10
 _EXTREME_SHARE = 0.01
 _MOST_SKEW = 1
+_MOST_OF_THE_OTHER_SIGN = 0.25  # around zero, a log would pull the bulk of the rows apart
+_FEWEST_IN_A_GROUP = 8
 _ROUNDING = 1e-9  # a value on a limit but for this is within it, whatever its units
 
 
@@ -23,14 +25,16 @@ def tame(feature: Number, values: pl.Series, must_compress: bool) -> Number:
     core = _without_extremes(sample) if len(sample) >= _FEWEST_ROWS_TO_CAP else sample
     sizes = np.abs(sample[sample != 0])
     unit: float | None = max(float(np.median(sizes)), 1 / LARGEST) if len(sizes) else None
-    if not (must_compress or _is_helped_by_compressing(sample, core, unit)):
+    is_groups = _is_separate_groups(core)
+    if not must_compress and (is_groups or not _is_helped_by_compressing(sample, core, unit)):
         unit = None
     feature = replace(feature, log_unit=unit)
     if len(sample) < _FEWEST_ROWS_TO_CAP or core[0] == core[-1]:
         return feature
-    core = compress(core, unit)
-    reach = CAP * core.std() * np.array([-1, 1])
-    low, high = expand(core.mean() + reach, unit).tolist()
+    even = compress(core, unit)
+    low, high = expand(even.mean() + CAP * even.std() * np.array([-1, 1]), unit).tolist()
+    if is_groups:
+        low, high = min(low, float(core[0])), max(high, float(core[-1]))
     # A cap is kept even where no row reaches it: a new customer's typo is no more to be trusted.
     bound = 2 * LARGEST
     return replace(feature, low=max(low, -bound), high=min(high, bound))
@@ -51,8 +55,23 @@ def _is_helped_by_compressing(ordered: np.ndarray, core: np.ndarray, unit: float
     distinct = 1 + np.count_nonzero(np.diff(ordered))
     if len(ordered) < _FEWEST_ROWS_TO_COMPRESS or distinct < _FEWEST_DISTINCT_TO_COMPRESS:
         return False
+    if min(np.mean(ordered < 0), np.mean(ordered > 0)) > _MOST_OF_THE_OTHER_SIGN:
+        return False
     skew = _skew(core)
     return skew > _MOST_SKEW + _ROUNDING and _skew(compress(core, unit)) < skew
+
+
+def _is_separate_groups(ordered: np.ndarray) -> bool:
+    """Whether far values are groups as tight as the rest, which a log or a cap would blur."""
+    side = _FEWEST_IN_A_GROUP
+    if len(ordered) < 2 * side:
+        return False
+    spans = ordered[side - 1 :] - ordered[: 1 - side]
+    steps = np.diff(ordered)[side - 1 : 1 - side]
+    least = np.maximum(np.maximum(spans[:-side], spans[side:]), ordered.std() / 4)
+    groups = np.split(ordered, np.flatnonzero(steps > least * (1 + _ROUNDING)) + side)
+    spreads = [group.std() for group in groups]
+    return len(groups) > 1 and max(spreads) < 4 * min(spreads)
 
 
 def _skew(values: np.ndarray) -> float:

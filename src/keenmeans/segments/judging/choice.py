@@ -10,6 +10,7 @@ from keenmeans.segments.judging.verdict import Structure
 
 MOST_TRIED = 10
 _USABLE_SHARE = 0.03  # of the rows, in the smallest segment of a split with no gaps
+_PRICE = 0.002  # in gain, of one more segment: about the noise, so that a tie goes to fewer
 _GAIN_OF_NATURAL = 0.5  # of the best: two natural halves must not hide five clearer groups
 
 
@@ -54,7 +55,7 @@ def ranked(trials: list[Trial], n_rows: int) -> list[Trial]:
 
     def merit(trial: Trial) -> tuple[bool, bool, float]:
         is_usable = trial.structure == "natural" or trial.smallest_share >= usable
-        return is_usable, trial.structure != "practical", trial.gain or 0
+        return is_usable, trial.structure != "practical", (trial.gain or 0) - _PRICE * trial.k
 
     order = sorted(trials, key=merit, reverse=True)
     # Groups with gaps between them can be merged and still have gaps, so the finest is the truth.

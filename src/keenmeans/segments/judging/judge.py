@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import default_rng
 
 from keenmeans.backends.small import SmallRows
 from keenmeans.core.fit import fit
@@ -19,7 +20,8 @@ MOST_JUDGED = 50  # segments; more would have too few members in the sample
 
 _REFITS, _CLOUDS = 20, 2
 _MOST_COLUMNS = 24
-_ROUNDS_OF_A_REFIT = 60
+# The search's budgets, in rounds. Any cut through a cloud scores much the same.
+_TO_SPLIT, _TO_REFIT, _TO_CUT_A_CLOUD = 250, 60, 10
 
 
 class Evidence(NamedTuple):
@@ -31,16 +33,15 @@ class Evidence(NamedTuple):
 class Judge:
     """Each random stream has a key of its own, so no answer depends on what was asked before."""
 
-    def __init__(self, points: np.ndarray, seed: int) -> None:
-        self._seed, self.n_rows = seed, len(points)
-        self._whole = points
+    def __init__(self, points: np.ndarray) -> None:
+        self.n_rows, self._whole = len(points), points
         self._axes = _main_axes(points)
         self._points = self._reduced(points)
         self._refits: dict[int, list[np.ndarray]] = {}
         self._cloud_scores: dict[int, float] = {}
 
     def split(self, k: int) -> np.ndarray:
-        return self._labels(self._points, k, self._rng(0, k))
+        return _labels(self._points, None, k, _TO_SPLIT, default_rng([0, k]))
 
     def silhouette(self, labels: np.ndarray, k: int) -> float:
         return scores.silhouette(self._distances, labels, k)
@@ -68,16 +69,16 @@ class Judge:
     def _refitted(self, k: int) -> list[np.ndarray]:
         """Labels for every row, from fits to resamples of them."""
         if k not in self._refits:
-            rng, n = self._rng(1, k), self.n_rows
+            rng, n = default_rng([1, k]), self.n_rows
             draws = rng.multinomial(n, np.full(n, 1 / n), _REFITS).astype(float)
-            self._refits[k] = [self._labels(self._points, k, rng, weights) for weights in draws]
+            self._refits[k] = [_labels(self._points, draw, k, _TO_REFIT, rng) for draw in draws]
         return self._refits[k]
 
     def _cloud_silhouette(self, k: int) -> float:
         if k not in self._cloud_scores:
-            rng = self._rng(2, k)
+            rng = default_rng([2, k])
             found = [
-                scores.silhouette(distances, self._labels(cloud, k, rng), k)
+                scores.silhouette(distances, _labels(cloud, None, k, _TO_CUT_A_CLOUD, rng), k)
                 for cloud, distances in self._clouds
             ]
             self._cloud_scores[k] = float(np.mean(found))
@@ -86,7 +87,7 @@ class Judge:
     @cached_property
     def _clouds(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """Gaussian rows with the sample's covariance, turned to its axes, and their distances."""
-        points, rng = self._points - self._points.mean(axis=0), self._rng(3)
+        points, rng = self._points - self._points.mean(axis=0), default_rng([3, 0])
         spreads = np.linalg.svd(points, compute_uv=False) / np.sqrt(self.n_rows)
         count = _CLOUDS * min(SAMPLE // self.n_rows, 3)  # small clouds differ more, and cost less
         clouds = rng.standard_normal((count, self.n_rows, len(spreads))) * spreads
@@ -98,20 +99,17 @@ class Judge:
 
     @cached_property
     def _dithered(self) -> np.ndarray:
-        return self._reduced(valleys.dithered(self._whole, self._rng(4)))
+        return self._reduced(valleys.dithered(self._whole, default_rng([4, 0])))
 
     def _reduced(self, points: np.ndarray) -> np.ndarray:
         return points if self._axes is None else points @ self._axes
 
-    def _rng(self, *key: int) -> np.random.Generator:
-        return np.random.default_rng([self._seed, *key])
 
-    @staticmethod
-    def _labels(
-        points: np.ndarray, k: int, rng: np.random.Generator, weights: np.ndarray | None = None
-    ) -> np.ndarray:
-        work = np.inf if weights is None else _ROUNDS_OF_A_REFIT * round_work(*points.shape, k)
-        return fit(SmallRows(points, weights), Plan(k, most_work=work), rng).labels
+def _labels(
+    points: np.ndarray, weights: np.ndarray | None, k: int, rounds: int, rng: np.random.Generator
+) -> np.ndarray:
+    rows = SmallRows(points, weights)
+    return fit(rows, Plan(k, most_work=rounds * round_work(*rows.shape, k)), rng).labels
 
 
 def _main_axes(points: np.ndarray) -> np.ndarray | None:
@@ -120,7 +118,7 @@ def _main_axes(points: np.ndarray) -> np.ndarray | None:
         return None
     # Halko's subspace iteration: a full decomposition of thousands of columns takes seconds.
     centred = points - points.mean(axis=0)
-    axes = np.random.default_rng(0).standard_normal((points.shape[1], _MOST_COLUMNS))
+    axes = default_rng(0).standard_normal((points.shape[1], _MOST_COLUMNS))
     for _ in range(6):
         axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
     return axes

@@ -1,5 +1,6 @@
 """Whether a table is an order log, and which of its columns say who, when and how much."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -49,6 +50,7 @@ def recognise(table: Table, named: LogColumns, id_column: str | None) -> OrderLo
     numbers = [name for name in names if kind(name) == "number" and not hints.ID.fits(name)]
     money, prices = fitting(hints.MONEY, numbers), fitting(hints.PRICE, numbers)
     products = [(each, price) for each in fitting(hints.QUANTITY, numbers) for price in prices]
+    amounts: Sequence[tuple[str, ...]]
     amounts = [(name,) for name in money] or products or [(price,) for price in prices]
     if named.amount:
         factors = [named.amount] if table.find(named.amount) else named.amount.split("*")
