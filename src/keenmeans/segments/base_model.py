@@ -89,6 +89,12 @@ class BaseModel(Heading, frozen=True, forbid_unknown_fields=True):
     def place(self, columns: Sequence[Column]) -> pl.DataFrame:
         raise NotImplementedError
 
+    def to_sql(self, table: str, dialect: str = "duckdb") -> str:
+        """One SELECT that gives the table's columns with `segment` and `segment_name`."""
+        from keenmeans.export.sql import to_sql
+
+        return to_sql(self, table, dialect)
+
     def to_json(self) -> bytes:
         """The contents of `model.json`."""
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
