@@ -4,7 +4,7 @@ import os
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -19,8 +19,11 @@ from keenmeans.tables.paths import user_path
 from keenmeans.tables.table import Table
 from keenmeans.tables.writing import write_table
 
-_SEGMENTS, _MODEL = "segments.csv", "model.json"
-_ALL_FILES = ("assignments.csv", "assignments.parquet", _SEGMENTS, _MODEL)
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_SEGMENTS, _MODEL, _REPORT = "segments.csv", "model.json", "report.html"
+_ALL_FILES = ("assignments.csv", "assignments.parquet", _SEGMENTS, _MODEL, _REPORT)
 
 
 def result_destination(folder: Path, source: Path | None, overwrite: bool) -> Destination:
@@ -104,8 +107,20 @@ class Segmentation:
             "notes": self.notes,
         }
 
+    def report(self) -> str:
+        """The contents of `report.html`: one offline page, with no customer's details in it."""
+        from keenmeans.export.report import report
+
+        return report(self)
+
+    def charts(self) -> dict[str, "Figure"]:
+        """The report's charts as matplotlib figures, by name. pyplot does not know of them."""
+        from keenmeans.export.charts import charts
+
+        return charts(self)
+
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> list[Path]:
-        """Write the assignments, `segments.csv` and `model.json`: all of them, or none.
+        """Write the assignments, `segments.csv`, `model.json` and `report.html`: all, or none.
 
         An earlier result is replaced only with `overwrite`, and the input never is.
         Returns the paths written.
@@ -116,7 +131,13 @@ class Segmentation:
             write_table(self.table.cells_with(self.added), scratch / assignments)
             write_table(self._segment_rows(), scratch / _SEGMENTS)
             (scratch / _MODEL).write_bytes(self.model.to_json())
-        return [destination.folder / name for name in (assignments, _SEGMENTS, _MODEL)]
+            (scratch / _REPORT).write_bytes(self.report().encode())
+        return [destination.folder / name for name in (assignments, _SEGMENTS, _MODEL, _REPORT)]
+
+    def _repr_html_(self) -> str:
+        from keenmeans.export.report import notebook_view
+
+        return notebook_view(self)
 
     def __repr__(self) -> str:
         model = self.model
