@@ -27,7 +27,7 @@ def many_blocks():
 
 def test_the_figures_agree_with_numpy_and_assign_repeats_the_fit(tmp_path):
     rows = many_blocks()
-    result = keenmeans.segment(rows, 4)
+    result = keenmeans.segment(rows, 4, scale="standard")
     (tmp_path / "model.json").write_bytes(result.model.to_json())
     model = keenmeans.load(tmp_path / "model.json")
     assert_frame_equal(model.assign(rows), result.assignments, check_exact=True)
@@ -97,11 +97,14 @@ def test_the_library_never_writes_over_its_input(tmp_path, monkeypatch):
         ({"weight": {"a": 0}}, "weight of 'a' must be a positive number"),
         ({"weight": {"a": float("nan")}}, "must be a positive number"),
         ({"weight": {"name": 2}}, "weight for 'name', but the columns clustered on are 'a'"),
-        ({"columns": "A"}, "no column 'A'. Did you mean 'a'"),
+        ({"columns": "nane"}, "no column 'nane'"),
+        ({"treat": {"a": "money"}}, "can be treated as number, log, plain, category, date"),
+        ({"value": "name"}, "--value needs a column of numbers"),
+        ({"as_of": "2024-01-01"}, "--as-of is for an order log"),
         ({"exclude": ["zzz"]}, "no column 'zzz'. Its columns are 'a', 'name'"),
-        ({"columns": ["a"], "id": "a"}, "named in --columns, and also named in --id"),
-        ({"columns": ["name"]}, "holds 'w', which is not a plain number"),
-        ({"exclude": "a"}, "no usable column.*'name': text"),
+        ({"columns": ["a"], "id": "a"}, "named in --columns, and also in --id"),
+        ({"treat": {"name": "number"}}, "holds 'w' at row 1"),
+        ({"exclude": "a"}, "no usable column.*'name': personal"),
     ],
 )
 def test_a_faulty_call_is_refused(options, message):

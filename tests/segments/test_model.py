@@ -32,8 +32,8 @@ def test_no_rows_give_no_rows():
     ("table", "message"),
     [
         ({"spending": [1]}, "no column 'visits'"),
-        ({"spending": [1], "Visits": [1]}, "Did you mean 'Visits'"),
-        ({"spending": [1, None], "visits": [1, 2]}, "'spending' is blank at row 2"),
+        ({"spending": [1], "visit": [1]}, "Did you mean 'visit'"),
+        ({"spending": ["1", "x"], "visits": [1, 2]}, "'spending' holds 'x' at row 2"),
     ],
 )
 def test_a_table_that_does_not_suit_the_model_is_refused(table, message):
@@ -52,7 +52,7 @@ def test_a_table_that_does_not_suit_the_model_is_refused(table, message):
         (["segments", 0, "centre", 1], None, r"segments\[0\].centre\[1\]"),
         (["segments", 1, "name"], "Low spending", "two segments have the same name"),
         (["features", 0, "scale"], 0, r"features\[0\].scale"),
-        (["features", 0, "kind"], "date", r"features\[0\].kind"),
+        (["features", 0, "kind"], "colour", r"features\[0\].kind"),
         (["features", 0, "cap"], 3, "unknown field `cap`"),
         (["features", 1, "column"], "spending", "two features have the same column"),
     ],

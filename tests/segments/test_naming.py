@@ -7,17 +7,22 @@ import polars as pl
 import pytest
 
 import keenmeans
-from keenmeans.segments.naming import format_figure, name_segments
-from keenmeans.segments.preparation import measure
-from keenmeans.segments.profiles import profile
-from keenmeans.tables.numbers import read_numbers
-from keenmeans.tables.table import Table
+from keenmeans.segments.columns import Column
+from keenmeans.segments.features import sources_of
+from keenmeans.segments.naming import name_segments
+from keenmeans.segments.preparation import learn_features
+from keenmeans.segments.profiles import Members, feature_means, profile
+from keenmeans.segments.traits import contrast
+from keenmeans.segments.words import format_figure
 
 
 def names_of(columns, labels):
-    table = Table(pl.DataFrame(columns))
-    used = [read_numbers(table, name, "") for name in columns]
-    return name_segments(profile(used, np.array(labels), measure(used)))
+    used = [Column(name, "number", pl.Series(values)) for name, values in columns.items()]
+    features = learn_features(used, "standard", {}, {})
+    sources = sources_of(used, features)
+    members = Members(pl.Series(labels, dtype=pl.Int32), max(labels) + 1)
+    means = feature_means(features, sources, profile(used, members), members)
+    return name_segments(contrast(features, sources, members, means, are_orders=False))
 
 
 def test_names_use_the_columns_own_words_without_units():
@@ -74,8 +79,28 @@ def test_every_claim_holds_for_most_members(width, k):
     ]
     assert len(claims) >= k / 2
     for number, level, column in claims:
-        above = rows[result.assignments["segment"] == number, column] > rows[:, column].mean()
-        assert np.mean(above == (level == "high")) >= 2 / 3
+        is_member, values = result.assignments["segment"] == number, rows[:, column]
+        prepared = result.model.features[column].prepared(values)
+        assert np.mean((prepared[is_member] > prepared.mean()) == (level == "high")) >= 2 / 3
+        assert (values[is_member].mean() > values.mean()) == (level == "high")
+
+
+def test_flags_levels_and_dates_have_words_of_their_own():
+    table = {
+        "newsletter": ["yes"] * 6 + ["no"] * 6,
+        "plan": ["Gold"] * 6 + ["Basic"] * 6,
+        "joined": ["2024-05-01"] * 6 + ["2019-01-31"] * 6,
+    }
+    names = [set(keenmeans.segment(table, 2, columns=[name]).model.names) for name in table]
+    assert names == [
+        {"Newsletter", "Not newsletter"},
+        {"Plan Gold", "Plan Basic"},
+        {"Recent joined", "Early joined"},
+    ]
+
+
+def test_a_year_has_no_thousands_mark():
+    assert format_figure(1972.4, column="Year_Birth") == "1972"
 
 
 @pytest.mark.parametrize(

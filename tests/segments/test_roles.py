@@ -1,4 +1,4 @@
-"""Which columns are clustered on, and which rows are not customers."""
+"""Which columns are clustered on."""
 
 from datetime import date
 
@@ -20,11 +20,11 @@ def reason_for(name, cells, **options):
     "name",
     [
         *("id", "CustomerID", "CUST_ID", "customerid", "Customer No.", "account_number"),
-        *("ID_client", "customer", "Unnamed: 0", "__index_level_0__", "Postal Code", "zip"),
+        *("ID_client", "customer", "Unnamed: 0", "__index_level_0__"),
     ],
 )
 def test_an_id_is_known_by_its_name(name):
-    assert reason_for(name, [17, 3, 950]) == "an ID or code, by its name"
+    assert reason_for(name, [17, 3, 950]) == "an ID, by its name"
 
 
 @pytest.mark.parametrize(
@@ -47,15 +47,21 @@ def test_a_name_that_only_resembles_one_is_used(name):
         ([0, 0, *range(2, 20)], "used"),
         ([0, 0.5, *range(2, 20)], "used"),
         (range(0, 60, 3), "used"),
-        (["00120", "98101", "10001"], "an ID or code, by its leading zeros"),
+        (["00120", "98101", "10001"], "an ID or code, by its digits"),
         ([7, 7, 7], "the same in every row"),
         ([0.3, 0.1 + 0.2, 0.3], "the same in every row"),
         ([1e-12, 2e-12, 5e-12], "used"),
         ([None, " ", ""], "empty"),
+        ([1, 5, None, None, None], "more than half blank"),
+        ([5] * 19 + [500], "the same in nearly every row"),
+        ([0, 1, 1], "yes or no"),
+        ([1, 2] * 10, "a code, by its values of 1 and 2"),
+        ([1, 10] * 10, "used"),
         ([float("nan")] * 3, "empty"),
-        (["a", "b", None], "text, not numbers"),
-        ([True, False, True], "true or false, not numbers"),
-        ([date(2024, 1, day) for day in (1, 2, 9)], "dates or times, not numbers"),
+        (["a", "b", "A", None], "a category"),
+        (["a", "b", "c"], "free text"),
+        ([True, False, True], "yes or no"),
+        ([date(2024, 1, day) for day in (1, 2, 9)], "a date"),
     ],
 )
 def test_a_column_is_judged_by_its_values(cells, reason):
@@ -67,40 +73,56 @@ def test_options_override_the_guess():
     assert reason_for("age", [30, 41, 9], columns=["spend"]) == "not in --columns"
     assert reason_for("age", [30, None, 9], exclude=["age"]) == "named in --exclude"
     assert reason_for("badge", [30, 41, 9], id="badge") == "named in --id"
+    assert reason_for("region", [30, 41, 9], treat={"Region": "number"}) == "used"
+    assert reason_for("tier", [30, 41, 9], treat={"tier": "category"}) == "a category"
 
 
-@pytest.mark.parametrize("cells", [["1", "2", "n/a"], [1, None, 3], ["$1", "$2", "$9"]])
+@pytest.mark.parametrize("cells", [["1", "2", "3x", "4"], [1.0, float("inf"), 3.0]])
 def test_a_faulty_numeric_column_is_never_dropped(cells):
     with pytest.raises(InputError, match=r"Column 'income' .* --exclude"):
         reason_for("income", cells)
 
 
-def segment_text(tmp_path, text, **options):
-    (tmp_path / "table.csv").write_text(text)
-    return keenmeans.segment(tmp_path / "table.csv", 2, **options)
+def test_a_faulty_column_that_is_not_used_does_not_stop_the_run():
+    assert reason_for("income", ["1", "2", "3x", "4"], exclude="INCOME") == "named in --exclude"
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("name", "reason"),
     [
-        ("A,1,2\nB,1,4\nC,9,0\n", "numbers where the column names should be"),
-        ("name,spend,age\nA,1,20\nB,4,30\nTotal,5,25\n", r"\(line 4\) is the total"),
-        ("a,b\n" + "1,2\n" * 10 + "10,20\n", r"\(line 12\) is the total"),
+        *((name, "a code, by its name") for name in ("Postal Code", "zip", "Region", "day")),
+        ("SalesChannel", "a code, by its name"),
+        ("Churn", "an outcome, by its name"),
+        *((name, "used") for name in ("NumWebVisitsMonth", "spend_in_store", "comments", "y")),
     ],
 )
-def test_a_lost_header_and_a_totals_row_are_refused(tmp_path, text, message):
-    with pytest.raises(InputError, match=message):
-        segment_text(tmp_path, text)
+def test_codes_and_outcomes_are_known_by_name(name, reason):
+    assert reason_for(name, [3, 7, 12, 3] * 5) == reason
 
 
-@pytest.mark.parametrize(
-    ("text", "options"),
-    [
-        ("2023,2024\n1,2\n1,4\n9,0\n", {}),
-        ("0,1\n1,2\n1,4\n9,0\n", {"columns": ["0", "1"]}),
-        ("spend\n1\n2\n3\n", {}),
-        ("name,spend\nShell,1\nEsso,2\nTotal,8\n", {}),
-    ],
-)
-def test_their_look_alikes_are_not(tmp_path, text, options):
-    assert segment_text(tmp_path, text, **options).model.fit.rows == 3
+@pytest.mark.parametrize("name", ["Email", "first_name", "Customer Name", "notes", "Phone"])
+def test_personal_columns_are_never_described_even_if_they_repeat(name):
+    result = keenmeans.segment({"spend": SPEND, name: ["Ann", "Bob"] * 10}, 2)
+    assert [each.column for each in result.profiles] == ["spend"]
+
+
+def survey(flags, **others):
+    rng = np.random.default_rng(0)
+    table = {f"q{j}": rng.choice(["Yes", "no"], 40) for j in range(flags)}
+    return keenmeans.segment(table | {n: rng.choice(v, 40) for n, v in others.items()}, 2).model
+
+
+def test_a_survey_is_clustered_on_its_flags_but_not_its_outcome():
+    model = survey(3, age=range(18, 70), churn=[0, 1], gender=["F", "M"])
+    assert model.columns == ["q0", "q1", "q2"]
+    assert all(0 <= x <= 1 for segment in model.segments for x in segment.centre)
+
+
+def test_flags_are_only_described_beside_two_numbers_or_if_few():
+    assert survey(5, age=range(18, 70), spend=range(500)).columns == ["age", "spend"]
+    assert survey(2, age=range(18, 70)).columns == ["age"]
+
+
+def test_a_category_with_too_many_levels_is_refused():
+    with pytest.raises(InputError, match="has 101 different values"):
+        keenmeans.segment({"town": [f"t{n}" for n in range(101)]}, 2, columns="town")

@@ -11,6 +11,7 @@ import keenmeans
 
 SIX = np.array([[1, 2], [1, 4], [1, 0], [10, 2], [10, 4], [10, 0]])
 NEW = {"visits": [3, 5, 1], "spending": [8, 2, 5]}
+SHOWN = ("segment", "segment_name", "size", "share", "mean_spending", "mean_visits")
 
 
 def six_customers(order=range(6)):
@@ -20,12 +21,17 @@ def six_customers(order=range(6)):
 def test_any_seed_and_row_order_give_low_and_high_spenders():
     for seed, order in enumerate(itertools.islice(itertools.permutations(range(6)), 0, None, 3)):
         result = keenmeans.segment(six_customers(order), 2, seed=seed)
-        assert result.segments.rows() == [
+        assert result.segments.select(SHOWN).rows() == [
             (0, "Low spending", 3, 0.5, 1.0, 2.0),
             (1, "High spending", 3, 0.5, 10.0, 2.0),
         ], (seed, order)
         assert result.assignments["segment"].to_list() == [int(row >= 3) for row in order]
         assert result.model.fit.inertia == pytest.approx(6)
+
+
+def test_without_k_there_are_two_segments_and_no_verdict():
+    summary = keenmeans.segment(six_customers()).summary()
+    assert (summary["k"], summary["structure"]) == (2, "too-few-rows")
 
 
 @pytest.mark.parametrize("scale", ["auto", "standard", "none"])

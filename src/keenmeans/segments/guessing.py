@@ -46,8 +46,10 @@ def guess_role(table: Table, name: str, advice: str, is_wanted: bool = False) ->
         return Guess(None, "an ID, by its name")
     if contents == "date":
         return _described_date(table, name)
-    if contents != "number" and _is_free_text(table, name):
-        return Guess(None, "an ID or code, by its digits" if contents == "code" else "free text")
+    if contents == "code":
+        return Guess(None, "an ID or code, by its digits")
+    if contents == "text" and _is_free_text(table, name):
+        return Guess(None, "free text")
     guess = _by_values(table, name, contents == "number", advice)
     column = cast(Column, guess.column)
     if reason := why_it_cannot_separate(column) or _why_it_says_nothing(column):

@@ -50,7 +50,7 @@ CODE = Hint(
     |cluster|status|gender|sex|country|state|county|province|city|district|store|branch
     |department|occupation|ethnicity|race|industry|weekday)
     | day|month|class|day\ of\ (?:week|month)|birth\ (?:day|month)""",
-    unless=_MEASURED.removesuffix("|of"),
+    unless=_MEASURED.removesuffix("|of").replace("|sales|", r"|sales(?!\ (?:channel|region))|"),
 )
 OUTCOME = Hint(
     r"(?:is\ |has\ )?(?:churn(?:ed)?|exited|attrition|response|target|label|outcome)(?:\ flag)?"

@@ -129,6 +129,6 @@ def _to_pandas(column: pl.Series) -> Any:
     import pandas as pd
 
     if isinstance(column.dtype, pl.Enum):
-        codes = column.to_physical().to_numpy()
+        codes = column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
         return pd.Categorical.from_codes(codes, column.dtype.categories.to_list())
     return column.to_numpy(writable=True)

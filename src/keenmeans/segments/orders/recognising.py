@@ -83,14 +83,15 @@ def _looks_like_a_log(
     if not (customers or other_ids):
         return bool(orders and dates)
     # One column that tells the rows apart is enough to make each a customer.
-    distinct, filled = max(_distinct_and_filled(table, name) for name in customers or other_ids)
+    is_surely_an_id = any(map(hints.CUSTOMER_NUMBER.fits, customers))
+    keys = customers if is_surely_an_id or orders else customers + other_ids
+    distinct, filled = max(_distinct_and_filled(table, name) for name in keys or other_ids)
     speaks_of_orders = bool(orders) or any(map(hints.ORDER_DATE.fits, dates))
     if distinct >= _MOSTLY_DISTINCT * filled:
         return bool(orders and dates) or (
             bool(customers) and distinct < filled and speaks_of_orders
         )
     # `member` or `store_id` may be a category, which repeats in any table.
-    is_surely_an_id = any(map(hints.CUSTOMER_NUMBER.fits, customers))
     return is_surely_an_id or speaks_of_orders or (bool(dates) and distinct > 0.1 * filled)
 
 
