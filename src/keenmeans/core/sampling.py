@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from keenmeans.core.seam import Rows, Shard
+from keenmeans.core.seam import Rows, Shard, WeightLine
 from keenmeans.core.seeding import distinct, draw
 
 _PILOT_ROWS, _PILOT_ROWS_PER_CLUSTER = 2048, 16
@@ -30,12 +30,12 @@ def sample_if_larger(rows: Rows, size: int, n_clusters: int, rng: np.random.Gene
     inertia = max(typical_error * drawer.weight, np.finfo(float).tiny)
     key = rng.integers(2**63)
 
-    @np.errstate(over="ignore", invalid="ignore", divide="ignore")  # an endless chance is sure
     def pick(shard: Shard) -> tuple[Any, np.ndarray]:
         chance = shard.errors(rough)
-        chance /= inertia
-        chance += (1 / np.count_nonzero(masses) / masses)[shard.labels(rough)]
-        chance *= size / 2 if shard.weights is None else size / 2 * shard.weights
+        with np.errstate(all="ignore"):  # an endless chance is sure
+            chance /= inertia
+            chance += (1 / np.count_nonzero(masses) / masses)[shard.labels(rough)]
+            chance *= size / 2 if shard.weights is None else size / 2 * shard.weights
         # A row's random number depends on its position alone, however the rows are cut.
         stream = np.random.Generator(np.random.PCG64(key).advance(shard.start))
         kept = np.flatnonzero(stream.random(shard.n_rows) < chance)
@@ -66,13 +66,9 @@ class Drawer:
 
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
-        self._cumulative = rows.weights().cumsum() if rows.is_weighted else None
-        self.weight = rows.n_rows if self._cumulative is None else float(self._cumulative[-1])
+        even = WeightLine(rows.n_rows, lambda marks: np.ceil(marks).astype(int) - 1)
+        self.weight, self._positions_at = rows.weight_line() if rows.is_weighted else even
 
     def draw(self, count: int, n_clusters: int, rng: np.random.Generator) -> Rows:
-        marks = (1 - rng.random(count)) * self.weight
-        if self._cumulative is None:
-            positions = np.ceil(marks).astype(int) - 1
-        else:
-            positions = self._cumulative.searchsorted(marks)
+        positions = self._positions_at((1 - rng.random(count)) * self.weight)
         return self.rows.sample_of([self.rows.take(positions)], None, n_clusters)

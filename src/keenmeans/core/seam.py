@@ -49,6 +49,13 @@ class Moments(NamedTuple):
         return Moments(weight, self.mean + share * gap, self.scatter + other.scatter + between)
 
 
+class WeightLine(NamedTuple):
+    """The rows' weights laid end to end."""
+
+    length: float
+    positions_at: Callable[[np.ndarray], np.ndarray]  # of the rows under marks in (0, length]
+
+
 class Shard(Protocol):
     """Consecutive rows. Arrays come back in host memory; only `labels` may be a cache's view."""
 
@@ -133,6 +140,11 @@ class Rows(ABC):
     def labels(self, centres: Centres) -> np.ndarray:
         return np.concatenate(self.map(lambda shard: shard.labels(centres)))
 
+    def distances(self, centres: np.ndarray, dtype: np.dtype) -> np.ndarray:
+        distances = np.empty((self.n_rows, len(centres)), dtype)
+        self.map(lambda shard: shard.distances(centres, distances[span_of(shard)]))
+        return distances
+
     def inertia(self, centres: Centres) -> float:
         return sum(self.map(lambda shard: shard.inertia(centres)))
 
@@ -148,6 +160,10 @@ class Rows(ABC):
 
     def weights(self) -> np.ndarray:
         return np.concatenate(self.map(weights_of))
+
+    def weight_line(self) -> WeightLine:
+        cumulative = self.weights().cumsum()
+        return WeightLine(float(cumulative[-1]), cumulative.searchsorted)
 
 
 def round_work(n_rows: int, n_columns: int, n_clusters: int) -> int:

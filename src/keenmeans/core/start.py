@@ -12,6 +12,7 @@ from keenmeans.core.seeding import first_of_least, greedy_plus_plus, random_rows
 _LEAST_SAMPLE, _USUAL_SAMPLE, _ROWS_PER_CLUSTER = 8192, 16_384, 1024
 _LEAST_TO_SEED, _ROWS_PER_SEED = 4096, 16
 _SHRINK = 24  # from all the rows to the larger sample
+_MOST_ROWS, _MOST_CELLS = 2**20, 2**24  # of that sample, which is held in one process
 _FREE_WORK = 3e9  # a search this short is allowed whatever the table: nobody waits for it
 
 
@@ -21,7 +22,8 @@ def find_start(rows: Rows, plan: Plan, rng: np.random.Generator) -> tuple[np.nda
     size = max(_LEAST_SAMPLE, min(rows.n_rows // _SHRINK, _USUAL_SAMPLE), _ROWS_PER_CLUSTER * k)
     # Among few rows of many columns, each row holds its own centre in place.
     size = max(size, rows.n_columns) * (4 if plan.effort == "thorough" else 1)
-    larger = sample_if_larger(rows, max(size, rows.n_rows // _SHRINK), k, rng)
+    share = min(rows.n_rows // _SHRINK, _MOST_ROWS, _MOST_CELLS // rows.n_columns)
+    larger = sample_if_larger(rows, max(size, share), k, rng)
     sample = sample_if_larger(larger, size, k, rng)
     rules, is_whole, is_larger = rules_for(larger, plan), sample is rows, sample is not larger
     sample = sample.for_search(k)

@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any, Self, TypeVar, cast
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
@@ -15,10 +16,11 @@ from sklearn.base import (
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from keenmeans.backends.dask import is_dask
 from keenmeans.backends.gpu import is_tensor
+from keenmeans.backends.mapped import is_large_mapping
 from keenmeans.core.plan import Start
-from keenmeans.core.seam import span_of
-from keenmeans.estimators.inputs import ARRAY_CHECKS, Data, to_host
+from keenmeans.estimators.inputs import ARRAY_CHECKS, Data, refuse_dask, to_host
 from keenmeans.estimators.parameters import check_parameters
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -52,20 +54,35 @@ class BaseKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         device, reset = getattr(self, "device", "cpu"), centres is None
         if reset:
             check_parameters(type(self).__name__, vars(self))
+        k = int(self.n_clusters) if centres is None else len(centres)
+        data: Data
+        if device == "cpu" and is_dask(X):
+            from keenmeans.estimators.dask_inputs import DaskData
+
+            data = DaskData(X, sample_weight, centres, self.n_jobs)
+            # Its empty stand-in has the columns, and asking for its length computes nothing.
+            columns = X._meta if hasattr(X, "columns") else np.empty((0, X.shape[1]))
+            validate_data(self, columns, reset=reset, skip_check_array=True)
+        else:
+            X = self._checked(X, device, reset)
+            data = Data(
+                X, sample_weight, n_clusters=k, centres=centres, n_jobs=self.n_jobs, device=device
+            )
+        if reset and data.rows.n_rows < k:
+            raise ValueError(f"n_samples={data.rows.n_rows} should be >= n_clusters={k}.")
+        return data
+
+    def _checked(self, X: Any, device: str, reset: bool) -> Any:
+        refuse_dask(X, f"device={device!r}")
         if device != "cpu" and is_tensor(X):
             if X.ndim != 2 or 0 in X.shape:
                 raise ValueError(
                     f"Expected a 2D tensor with rows and columns, got {tuple(X.shape)}."
                 )
-            validate_data(self, X, reset=reset, skip_check_array=True)
-        else:
-            X = validate_data(self, X, reset=reset, **ARRAY_CHECKS)
-        k = int(self.n_clusters) if centres is None else len(centres)
-        if reset and X.shape[0] < k:
-            raise ValueError(f"n_samples={X.shape[0]} should be >= n_clusters={k}.")
-        return Data(
-            X, sample_weight, n_clusters=k, centres=centres, n_jobs=self.n_jobs, device=device
-        )
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        if device == "cpu" and is_large_mapping(X):  # converted to floats a piece at a time
+            return validate_data(self, np.asarray(X), reset=reset, skip_check_array=True)
+        return validate_data(self, X, reset=reset, **ARRAY_CHECKS)
 
     def _open_fitted(self, X: Any, sample_weight: Any = None) -> tuple[Data, np.ndarray]:
         check_is_fitted(self, "cluster_centers_")
@@ -127,6 +144,7 @@ class BaseKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
 
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
         """Fit, and return each row's distance to each centre."""
+        self._check_output_for(X)
         return self.fit(X, sample_weight=sample_weight)._distances(X)
 
     def predict(self, X: Any) -> np.ndarray:
@@ -136,19 +154,30 @@ class BaseKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
 
     def transform(self, X: Any) -> np.ndarray:
         """Each row's Euclidean distance to each centre, of shape (n_samples, n_clusters)."""
+        self._check_output_for(X)
         return self._distances(X)
+
+    def _check_output_for(self, X: Any) -> None:
+        own = getattr(self, "_sklearn_output_config", {})
+        if (output := own.get("transform", get_config()["transform_output"])) != "default":
+            refuse_dask(X, f"set_output(transform={output!r})")
 
     def _distances(self, X: Any) -> np.ndarray:
         data, centres = self._open_fitted(X)
         dtype = np.result_type(data.rows.dtype, np.asarray(self.cluster_centers_).dtype, np.float32)
-        distances = np.empty((data.rows.n_rows, len(centres)), dtype)
-        data.rows.map(lambda shard: shard.distances(centres, distances[span_of(shard)]))
-        return data.lengths_out(distances)
+        return data.lengths_out(data.rows.distances(centres, dtype))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the weighted sum of squared distances to the nearest centres."""
         data, centres = self._open_fitted(X, sample_weight)
         return -data.inertia_out(data.rows.inertia(centres))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Lazy labels are left out: their graph may hold all the rows, or need a cluster."""
+        state = super().__getstate__()
+        if is_dask(state.get("labels_")):
+            return {name: value for name, value in state.items() if name != "labels_"}
+        return state
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "cluster_centers_")

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import check_array, check_random_state
 
 from keenmeans.core.seeding import greedy_plus_plus
-from keenmeans.estimators.inputs import ARRAY_CHECKS, Data, to_host
+from keenmeans.estimators.inputs import ARRAY_CHECKS, Data, refuse_dask, to_host
 from keenmeans.estimators.kmeans import KMeans
 from keenmeans.estimators.parameters import check_parameters, generator_from
 
@@ -49,6 +49,7 @@ def kmeans_plusplus(
         "n_local_trials": n_local_trials,
     }
     check_parameters("kmeans_plusplus", options)
+    refuse_dask(X, "kmeans_plusplus")
     X = check_array(X, accept_sparse="csr", ensure_all_finite=False)
     n, n_clusters = X.shape[0], int(n_clusters)
     if n < n_clusters:

@@ -7,7 +7,10 @@ import numpy as np
 import scipy.sparse
 from sklearn.utils import check_array
 
+from keenmeans.backends.dask import is_dask
+from keenmeans.backends.dense import is_readable_in_place
 from keenmeans.backends.gpu import is_tensor, open_on_gpu
+from keenmeans.backends.mapped import MappedRows, is_large_mapping
 from keenmeans.backends.memory import MemoryRows
 from keenmeans.backends.sparse import SparseRows
 from keenmeans.core.seam import Rows
@@ -36,17 +39,21 @@ def scale_for(magnitude: float) -> float:
     return math.ldexp(1, min(-exponent, 1000)) if abs(exponent) > _ORDINARY_EXPONENT else 1.0
 
 
+def are_ordinary(few_rows: np.ndarray) -> bool:
+    few = np.abs(few_rows).max(axis=1).tolist()
+    return not few or any(magnitude > 0 and scale_for(magnitude) == 1 for magnitude in few)
+
+
 def scale_for_values(values: Any) -> float:
     """1 if any of a few rows is of an ordinary size, which spares most tables a pass."""
     if scipy.sparse.issparse(values):
         values = values.data[:, None]
-    few = np.abs(to_host(values[:: max(len(values) // 16, 1)])).max(axis=1).tolist()
-    if not few or any(magnitude > 0 and scale_for(magnitude) == 1 for magnitude in few):
+    if are_ordinary(to_host(values[:: max(len(values) // 16, 1)])):
         return 1.0
     return scale_for(max(float(values.max()), -float(values.min())))
 
 
-def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+def weights_in_memory(sample_weight: Any, n_rows: int) -> np.ndarray:
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_rows, sample_weight)
     weights = check_array(
@@ -56,15 +63,35 @@ def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
         order="C",
         input_name="sample_weight",
     )
+    return weights if weights.flags.writeable else weights.copy()
+
+
+def check_weights(weights: Any, n_rows: int) -> float:
+    """Returns the largest of them. They may be a NumPy or a Dask array."""
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(n_rows,)}.")
-    if weights.min() < 0:
+    least, largest = float(weights.min()), float(weights.max())
+    if not (math.isfinite(least) and math.isfinite(largest)):
+        raise ValueError("Input sample_weight contains NaN or infinity.")
+    if least < 0:
         raise ValueError(
-            f"Negative values in sample_weight: row {weights.argmin()} has {weights.min()}."
+            f"Negative values in sample_weight: row {int(weights.argmin())} has {least}."
         )
-    if not weights.any():
+    if largest == 0:
         raise ValueError("sample_weight must hold at least one non-zero weight, but all are zero.")
-    return weights if weights.flags.writeable else weights.copy()
+    return largest
+
+
+def refuse_dask(X: Any, name: str) -> None:
+    if is_dask(X):
+        raise TypeError(
+            f"{name} does not take a Dask collection, which it would have to load whole. "
+            "A default KMeans does. Or pass rows that fit in memory, such as X.compute()."
+        )
+
+
+def _is_ready(values: np.ndarray) -> bool:
+    return values.dtype in (np.float64, np.float32) and is_readable_in_place(values)
 
 
 class Data:
@@ -84,17 +111,21 @@ class Data:
         device: str = "cpu",
     ) -> None:
         self.X, self.scale, self.weight_scale = X, 1.0, 1.0
-        if X.dtype.itemsize == 8:  # float64 has room for the squares of any narrower type
+        # Float64 has room for the squares of any narrower type, and of any integer.
+        if X.dtype.itemsize >= 8 and getattr(X.dtype, "kind", "f") == "f":
             self.scale = scale_for_values(X if centres is None else centres)
+        weights = None
+        if sample_weight is not None:
+            weights = weights_in_memory(sample_weight, X.shape[0])
+            if (weight_scale := scale_for(check_weights(weights, X.shape[0]))) != 1:
+                weights, self.weight_scale = weights * weight_scale, weight_scale
+        self.rows: Rows
+        if device == "cpu" and is_large_mapping(X) and (self.scale != 1 or not _is_ready(X)):
+            self.rows = MappedRows(X, weights, self.scale, n_clusters=n_clusters, n_jobs=n_jobs)
+            return
         if self.scale != 1:
             with np.errstate(over="ignore"):
                 X = X * self.scale
-        weights = None
-        if sample_weight is not None:
-            weights = checked_weights(sample_weight, X.shape[0])
-            if (weight_scale := scale_for(weights.max())) != 1:
-                weights, self.weight_scale = weights * weight_scale, weight_scale
-        self.rows: Rows
         if device == "cpu":
             kind = SparseRows if scipy.sparse.issparse(X) else MemoryRows
             self.rows = kind(X, weights, n_clusters=n_clusters, n_jobs=n_jobs)

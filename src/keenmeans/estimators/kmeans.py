@@ -49,7 +49,7 @@ class KMeans(BaseKMeans):
     ----------
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
     labels_ : ndarray of shape (n_samples,)
-        Equal to ``predict(X)``.
+        Equal to ``predict(X)``. For Dask input, a lazy Dask array, which pickling leaves out.
     inertia_ : float
         The weighted sum of squared distances to `cluster_centers_`.
     n_iter_ : int
@@ -94,7 +94,7 @@ class KMeans(BaseKMeans):
 
     @unchanged_on_error
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Cluster X, of shape (n_samples, n_features): dense, sparse, a data frame or a tensor."""
+        """Cluster X, of shape (n_samples, n_features): dense, sparse, a frame, Dask or a tensor."""
         data, k = self._open(X, sample_weight), int(self.n_clusters)
         if self.algorithm == "elkan" and k == 1:
             message = (

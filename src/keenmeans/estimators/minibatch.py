@@ -11,7 +11,7 @@ from keenmeans.core.minibatch import RunningMeans, Schedule, run_batches, start_
 from keenmeans.core.plan import Plan
 from keenmeans.core.sampling import Drawer
 from keenmeans.estimators.base import BaseKMeans, unchanged_on_error
-from keenmeans.estimators.inputs import Data
+from keenmeans.estimators.inputs import Data, refuse_dask
 from keenmeans.estimators.parameters import generator_from
 
 _ENDINGS = {"shift": "small centers change", "error": "lack of improvement in inertia"}
@@ -90,6 +90,7 @@ class MiniBatchKMeans(BaseKMeans):
     @unchanged_on_error
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster X, of shape (n_samples, n_features), from batches drawn by weight."""
+        refuse_dask(X, "MiniBatchKMeans.fit")
         data = self._open(X, sample_weight)
         n, drawer = data.rows.n_rows, Drawer(data.rows)
         if not self.compute_labels:
@@ -123,6 +124,7 @@ class MiniBatchKMeans(BaseKMeans):
     @unchanged_on_error
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Take in all of X as one batch. The first needs at least `n_clusters` rows."""
+        refuse_dask(X, "MiniBatchKMeans.partial_fit")
         if self.__sklearn_is_fitted__():
             data, centres = self._open_fitted(X, sample_weight)
             if len(getattr(self, "_masses", ())) != len(centres):  # the caller set the centres
