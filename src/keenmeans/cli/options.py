@@ -20,7 +20,7 @@ OutFolder = Annotated[Path, Parameter(metavar="DIR")]
 AsJson = Annotated[bool, Parameter(name="--json")]
 
 
-@Parameter(name="*", group=Group("Reading a file that is ambiguous", sort_key=9))
+@Parameter(name="*", group=Group("Reading a database, or a file that is ambiguous", sort_key=9))
 @dataclass(frozen=True, kw_only=True)
 class ReadingOptions(Reading):
     """The fields of `Reading`, with their help.
@@ -32,6 +32,7 @@ class ReadingOptions(Reading):
         decimal: The mark before the decimals, where 1.234 could be either.
         dates: The order, where 03/04/2024 could be either.
         header: Whether the first row holds the names of the columns.
+        query: The SELECT to read, where TABLE is a SQLAlchemy URL such as sqlite:///shop.db.
     """
 
     sheet: str | None = None
@@ -40,6 +41,7 @@ class ReadingOptions(Reading):
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
     header: Annotated[bool | None, Parameter(negative="--no-header")] = None
+    query: Annotated[str | None, Parameter(metavar="SQL", allow_leading_hyphen=True)] = None
 
 
 AUTOMATIC = ReadingOptions()

@@ -14,6 +14,7 @@ from cyclopts import CycloptsError
 from keenmeans.cli.app import app
 from keenmeans.cli.terminal import tell
 from keenmeans.errors import InputError
+from keenmeans.tables.passwords import without_addresses
 
 _FAILED, _USER_FAULT, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 
@@ -33,7 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         app(arguments)
         print(end="", flush=True)  # A failure to write must show here, not at exit.
     except (InputError, CycloptsError) as error:
-        tell(f"Error: {error}")
+        given = sys.argv[1:] if arguments is None else arguments
+        tell(f"Error: {without_addresses(str(error), given)}")
         return _USER_FAULT
     except KeyboardInterrupt:
         tell("Interrupted.")

@@ -8,16 +8,19 @@ from typing import Any
 
 from keenmeans.segments.orders.roll_up import RolledUp
 from keenmeans.tables.file_table import FileTable
+from keenmeans.tables.passwords import may_hold_a_password
 from keenmeans.tables.table import Table
 
 
 def repeating(table: Table, options: Mapping[str, Any]) -> str:
     """It names the file alone: a folder can give away a user's or a client's name."""
     lines = table.lines if isinstance(table, RolledUp) else table
-    if table.path is None and not isinstance(lines, FileTable):
+    if may_hold_a_password(options.get("query", "")):
+        options = {**options, "query": "QUERY"}
+    if table.path is None and not isinstance(lines, FileTable) and "query" not in options:
         arguments = (f"{name}={_plain(value)!r}" for name, value in options.items())
         return f"keenmeans.segment({', '.join(['table', *arguments])})"
-    file = "-"  # standard input
+    file = "DATABASE_URL" if "query" in options else "-"  # standard input
     if table.path:
         file = "./" * table.path.name.startswith("-") + table.path.name
     words = [word for name, value in options.items() for word in _words(name, _plain(value))]

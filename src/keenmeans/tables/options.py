@@ -21,6 +21,7 @@ class Reading:
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
     header: bool | None = None
+    query: str | None = None  # which makes the table a database URL
 
     def __post_init__(self) -> None:
         for option, allowed in (("decimal", get_args(DecimalMark)), ("dates", get_args(DateOrder))):

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from keenmeans.errors import InputError
+from keenmeans.tables.passwords import is_address
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
@@ -13,6 +14,8 @@ def user_path(path: str | os.PathLike[str]) -> Path:
 
 def read_bytes(path: Path, size: int = -1) -> bytes:
     """Up to `size` bytes of a file, or an error that says why it cannot be read."""
+    if is_address(str(path)):  # The errors below would quote it, password and all.
+        raise InputError("A URL was given in place of a file. Only the table can be a database.")
     try:
         if path.is_dir():
             raise InputError(f"{path} is a folder, not a file.")

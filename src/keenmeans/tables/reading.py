@@ -13,6 +13,7 @@ from narwhals.dependencies import is_pandas_dataframe, is_pyarrow_table
 
 from keenmeans.errors import InputError
 from keenmeans.tables.csv_table import read_csv
+from keenmeans.tables.database import is_database, read_database
 from keenmeans.tables.decoding import GZIP_MARK, as_utf8, gunzip
 from keenmeans.tables.frames import ArrayTable, from_array, from_arrow, from_pandas
 from keenmeans.tables.json_lines import JSON_START, frame_of_records, read_json
@@ -34,7 +35,12 @@ class ParquetTable(Table):
 
 
 def read_table(source: Any, reading: Reading = AUTOMATIC) -> Table:
-    """Read a file ("-" is standard input), or wrap a data frame, a dict, records or an array."""
+    """Read a file ("-" is standard input), or wrap a data frame, a dict, records or an array.
+
+    With a query, the source is a database.
+    """
+    if is_database(source, reading):
+        return _as_given(read_database(source, reading), reading)
     if isinstance(source, str) and source == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("Nothing is piped to standard input. Name a file instead of -.")
