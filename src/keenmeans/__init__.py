@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from keenmeans.estimators.kmeans import KMeans as KMeans
     from keenmeans.estimators.minibatch import MiniBatchKMeans as MiniBatchKMeans
     from keenmeans.segments.job import segment as segment
-    from keenmeans.segments.sizes.job import size_chart as size_chart
     from keenmeans.segments.loading import load as load
+    from keenmeans.segments.sizes.job import size_chart as size_chart
 
 # Each name is imported on first use: Numba, Polars and scikit-learn take seconds between them.
 _HOMES = {

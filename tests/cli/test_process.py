@@ -81,6 +81,23 @@ def test_a_failed_write_leaves_the_old_result(old_result, suffix):
     assert saved_result() == old_result
 
 
+def test_a_signal_during_a_write_in_parts_leaves_nothing():
+    large_table(1_000_000).write_parquet("large.parquet")
+    process = start("segment large.parquet -k 2 --memory 2MB")
+    while not any(Path("out").glob(".keenmeans-*/new/assignments.parquet")):
+        assert process.poll() is None, "the run ended before it was seen writing"
+    process.terminate()
+    assert "Traceback" not in process.communicate()[1]
+    assert (process.returncode, Path("out").exists()) == (143, False)
+
+
+@pytest.mark.usefixtures("old_result")
+def test_a_table_may_come_on_standard_input():
+    process = start("assign out/model.json -", stdin=subprocess.PIPE)
+    output, _ = process.communicate("visits;spending\n3;8,5\n")
+    assert output.splitlines()[1].startswith("3,8.5,1,High spending,")
+
+
 @pytest.mark.usefixtures("old_result")
 def test_a_reader_that_stops_early_is_not_an_error():
     large_table(20_000).write_csv("large.csv")
@@ -97,7 +114,10 @@ def test_a_terminal_gets_progress_and_no_escape_code_from_a_cell():
     screen, terminal = pty.openpty()
     environment = os.environ | {"TERM": "xterm"}
     process = start(
-        "assign out/model.json in.csv", stdout=terminal, stderr=terminal, env=environment
+        "assign out/model.json in.csv --encoding utf-8",
+        stdout=terminal,
+        stderr=terminal,
+        env=environment,
     )
     os.close(terminal)
     shown = b""

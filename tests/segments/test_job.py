@@ -30,8 +30,10 @@ def test_the_figures_agree_with_numpy_and_assign_repeats_the_fit(tmp_path):
     result = keenmeans.segment(rows, 4, scale="standard")
     (tmp_path / "model.json").write_bytes(result.model.to_json())
     model = keenmeans.load(tmp_path / "model.json")
-    assert_frame_equal(model.assign(rows), result.assignments, check_exact=True)
-    assert_frame_equal(model.assign(rows[-7:]), result.assignments[-7:], check_exact=True)
+    assert_frame_equal(model.assign(rows).drop("far"), result.assignments, check_exact=True)
+    assert_frame_equal(
+        model.assign(rows[-7:]).drop("far"), result.assignments[-7:], check_exact=True
+    )
 
     scores = (rows - rows.mean(axis=0)) / rows.std(axis=0)
     distances = np.linalg.norm(scores[:, None] - [s.centre for s in model.segments], axis=2)

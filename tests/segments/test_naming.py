@@ -11,7 +11,7 @@ from keenmeans.segments.columns import Column
 from keenmeans.segments.features import sources_of
 from keenmeans.segments.naming import name_segments
 from keenmeans.segments.preparation import learn_features
-from keenmeans.segments.profiles import Members, feature_means, profile
+from keenmeans.segments.profiles import Members, feature_means, tally
 from keenmeans.segments.traits import contrast
 from keenmeans.segments.words import format_figure
 
@@ -21,7 +21,7 @@ def names_of(columns, labels):
     features = learn_features(used, "standard", {}, {})
     sources = sources_of(used, features)
     members = Members(pl.Series(labels, dtype=pl.Int32), max(labels) + 1)
-    means = feature_means(features, sources, profile(used, members), members)
+    means = feature_means(features, tally(used, members.labels, members.k, {}), {})
     return name_segments(contrast(features, sources, members, means, are_orders=False))
 
 

@@ -40,9 +40,9 @@ def test_a_name_that_only_resembles_one_is_used(name):
     [
         (
             np.random.default_rng(0).permutation(20) + 1001,
-            "an ID, by its consecutive whole numbers",
+            "an ID, by its run of whole numbers",
         ),
-        ([str(n) for n in range(20)], "an ID, by its consecutive whole numbers"),
+        ([str(n) for n in range(20)], "an ID, by its run of whole numbers"),
         (range(19), "used"),
         ([0, 0, *range(2, 20)], "used"),
         ([0, 0.5, *range(2, 20)], "used"),

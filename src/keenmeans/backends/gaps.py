@@ -40,6 +40,13 @@ class RowsWithGaps(MemoryRows):
         return Step(means, float(np.square(means - centres).sum()), sizes, moved)
 
 
+def rows_in_memory(values: np.ndarray, n_clusters: int) -> MemoryRows:
+    """It may write to `values`."""
+    if (has_gap := has_gaps(values)).any():
+        return RowsWithGaps(values, has_gap, n_clusters=n_clusters)
+    return MemoryRows(values, n_clusters=n_clusters)
+
+
 def has_gaps(values: np.ndarray) -> np.ndarray:
     return np.isnan(np.einsum("ij->i", values))
 

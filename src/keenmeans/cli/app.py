@@ -5,8 +5,10 @@ from collections.abc import Callable
 from cyclopts import App, Parameter
 
 from keenmeans.cli.assign import assign
+from keenmeans.cli.rename import rename
 from keenmeans.cli.segment import segment
 from keenmeans.cli.sizes import sizes
+from keenmeans.cli.sql import sql
 from keenmeans.cli.watch import watch
 
 app = App(
@@ -20,6 +22,6 @@ app = App(
     result_action="return_none",
 )
 
-_COMMANDS: list[Callable[..., None]] = [segment, assign, sizes, watch]
+_COMMANDS: list[Callable[..., None]] = [segment, assign, rename, sql, sizes, watch]
 for place, command in enumerate(_COMMANDS):
     app.command(command, sort_key=place)

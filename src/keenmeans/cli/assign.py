@@ -1,6 +1,9 @@
 """`keenmeans assign`."""
 
+import math
 import sys
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +16,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _ROWS_PRINTED_AT_ONCE = 100_000
+_MOST_LOADED = 200e6  # bytes. A larger table is as quick in parts.
 
 
 def assign(
@@ -23,6 +27,7 @@ def assign(
     out: Annotated[Path | None, Parameter(metavar="FILE")] = None,
     overwrite: bool = False,
     as_of: Annotated[str | None, Parameter(metavar="DATE")] = None,
+    memory: Annotated[str | None, Parameter(metavar="SIZE")] = None,
     reading: ReadingOptions = AUTOMATIC,
 ) -> None:
     """Place new customers in the segments of a saved model.
@@ -33,12 +38,14 @@ def assign(
         out: A .csv or .parquet file to write. Without it, CSV goes to standard output.
         overwrite: Replace that file if it exists.
         as_of: For an order log, count orders up to this day, and recency from it.
+        memory: Such as 200MB. A large file or folder is read in parts that suit it.
     """
+    from keenmeans.segments.assigning import Batch
+    from keenmeans.segments.base_model import DRIFT_HEADING
     from keenmeans.segments.loading import load
-    from keenmeans.segments.placing import notes_on_placing
+    from keenmeans.segments.sources.opening import open_table
     from keenmeans.tables.destination import file_destination
-    from keenmeans.tables.reading import read_table
-    from keenmeans.tables.writing import write_table
+    from keenmeans.tables.writing import write_frames
 
     destination = file_destination(out, overwrite, [model, Path(table)]) if out else None
     if destination:
@@ -46,29 +53,36 @@ def assign(
     saved = load(model)
     with showing_progress() as progress:
         progress("Reading the table")
-        rows = saved.customers(read_table(table, reading), as_of)
-        progress(f"Placing {rows.cells.height:,} rows")
-        added = saved.added_columns(rows)
+        is_log = getattr(saved, "order_log", None) is not None
+        rows = open_table(table, reading, memory, most_loaded=math.inf if is_log else _MOST_LOADED)
+        batch = Batch(saved, rows, as_of)
+        progress(f"Placing {batch.n_rows:,} rows")
+        frames = batch.frames()
         if destination:
-            progress(f"Writing to {out}")
             with destination.staging() as scratch:
-                write_table(rows.cells_with(added), scratch / destination.names[0])
-    for note in (*rows.notes, *notes_on_placing(rows, added)):
+                write_frames(frames, scratch / destination.names[0])
+        else:
+            frames = chain([next(frames)], frames)  # before the spinner gives way to the rows
+    if not destination:
+        _print_csv(frames)
+    for note in (*batch.notes, *[f"Warning: {DRIFT_HEADING}"] * bool(batch.drift), *batch.drift):
         tell(note)
     if out:
         tell(f"Saved {out}")
-    else:
-        _print_csv(rows.cells_with(added))
 
 
-def _print_csv(rows: "pl.DataFrame") -> None:
+def _print_csv(frames: Iterable["pl.DataFrame"]) -> None:
     """Exact bytes for a file or a pipe; for a terminal, with control codes spelled out."""
     from keenmeans.tables.writing import spreadsheet_safe
 
+    slices = (
+        frame.slice(start, _ROWS_PRINTED_AT_ONCE)
+        for frame in frames
+        for start in range(0, max(frame.height, 1), _ROWS_PRINTED_AT_ONCE)
+    )
     # Through Python, whose errors tell a closed pipe from a full disk; Polars' do not.
-    for start in range(0, max(rows.height, 1), _ROWS_PRINTED_AT_ONCE):
-        batch = spreadsheet_safe(rows.slice(start, _ROWS_PRINTED_AT_ONCE))
-        text = batch.write_csv(include_header=start == 0)
+    for number, rows in enumerate(slices):
+        text = spreadsheet_safe(rows).write_csv(include_header=not number)
         if sys.stdout.isatty():
             sys.stdout.write("\n".join(map(printable, text.split("\n"))))
         else:

@@ -1,6 +1,5 @@
 """A segmentation on standard output, and on standard error the decisions behind it."""
 
-
 from rich.console import Console
 
 from keenmeans.cli.grids import Cells, print_grid, print_in_parts, print_text, width_of
@@ -46,10 +45,12 @@ def print_result(result: Segmentation) -> None:
         print_grid(overview, text_columns=[1])
         labels, *by_segment = map(list, zip(["Segment", *overview[0][1:]], *means, strict=True))
         print_in_parts(labels, by_segment)
-    if "k" not in result.options and len(result.trials) > 1:
+    if result.is_k_chosen and len(result.trials) > 1:
         print_text(f"k = {len(segments)} was chosen. Use -k for a runner-up.\n")
         print_grid(_trial_columns(result.trials[:_TRIALS_SHOWN]), text_columns=[])
     print_text(". ".join(VERDICTS[fit.structure]))
+    if changes := result.changes:
+        print_text("\n".join(["", changes.headline, *changes.sentences, *changes.drift]))
 
 
 def _trial_columns(trials: list[Trial]) -> list[Cells]:

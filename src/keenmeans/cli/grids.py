@@ -19,7 +19,7 @@ def width_of(columns: Sequence[Cells]) -> int:
 
 
 def print_text(text: str) -> None:
-    Console().print(Text("\n".join(map(printable, text.split("\n")))), soft_wrap=True)
+    Console().print(Text("\n".join(map(printable, text.split("\n")))), soft_wrap=False)
 
 
 def print_grid(columns: Sequence[Cells], text_columns: Sequence[int]) -> None:

@@ -21,6 +21,7 @@ from keenmeans.cli.terminal import showing_progress, tell
 
 _COLUMNS = Parameter(group=Group("Columns", sort_key=1))
 _LOG = Parameter(group=Group("An order log", sort_key=2))
+_LARGE = Parameter(group=Group("A large table", sort_key=3))
 
 
 def segment(
@@ -32,6 +33,7 @@ def segment(
     overwrite: bool = False,
     as_json: AsJson = False,
     seed: int = 0,
+    previous: Annotated[Path | None, Parameter(metavar="MODEL")] = None,
     columns: Annotated[Names, _COLUMNS] = None,
     exclude: Annotated[Names, _COLUMNS] = None,
     id: Annotated[ColumnName, _COLUMNS] = None,
@@ -45,6 +47,8 @@ def segment(
     order: Annotated[ColumnName, _LOG] = None,
     as_of: Annotated[str | None, _LOG, Parameter(metavar="DATE")] = None,
     as_is: Annotated[bool, _LOG] = False,
+    memory: Annotated[str | None, _LARGE, Parameter(metavar="SIZE")] = None,
+    scheduler: Annotated[str | None, _LARGE, Parameter(metavar="ADDRESS")] = None,
     reading: ReadingOptions = AUTOMATIC,
 ) -> None:
     """Split a table of customers, or an order log, into named segments.
@@ -56,6 +60,7 @@ def segment(
         overwrite: Replace an earlier result in that folder.
         as_json: Print the result as one JSON object.
         seed: The same seed and table always give the same result.
+        previous: Refit from this model.json, keeping its preparation, numbers and names.
         columns: Cluster on these columns alone. They may be categories or dates.
         exclude: Carry these columns to the output, but do not cluster on them.
         id: The column that identifies a customer, if its name does not show that.
@@ -71,6 +76,8 @@ def segment(
         order: The order number, where an order has several lines.
         as_of: Count orders up to this day, and recency from it. Default: the last in the log.
         as_is: Segment the rows themselves, even if they look like an order log.
+        memory: Such as 1GB. A table that needs more is read in parts. Default: half of free RAM.
+        scheduler: A Dask scheduler, whose workers read, fit and write the parts.
     """
     from keenmeans.cli import display
     from keenmeans.segments import job
@@ -95,6 +102,9 @@ def segment(
             order=order,
             as_of=as_of,
             as_is=as_is,
+            previous=previous,
+            memory=memory,
+            scheduler=scheduler,
             progress=progress,
             **vars(reading),
         )

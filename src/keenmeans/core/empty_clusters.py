@@ -16,7 +16,7 @@ def repair(
     """New centres, or None if every row already lies on a centre and none can be filled."""
     if policy == "drop":
         return centres[~is_empty]
-    points = _worst_served(rows, centres, int(is_empty.sum()))
+    points = distinct(worst_served(rows, centres, int(is_empty.sum())))
     if not len(points):
         return None
     centres = centres.copy()
@@ -24,8 +24,8 @@ def repair(
     return centres
 
 
-def _worst_served(rows: Rows, centres: np.ndarray, count: int) -> np.ndarray:
-    """Up to `count` distinct rows that have weight and lie farthest from their centres."""
+def worst_served(rows: Rows, centres: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` rows that have weight and lie farthest from their centres."""
 
     def farthest(shard: Shard) -> tuple[np.ndarray, np.ndarray]:
         errors = shard.errors(centres)
@@ -34,7 +34,7 @@ def _worst_served(rows: Rows, centres: np.ndarray, count: int) -> np.ndarray:
         return shard.start + positions, errors[positions]
 
     positions, errors = map(np.concatenate, zip(*rows.map(farthest), strict=True))
-    return distinct(rows.points(positions[_largest(errors, count)]))
+    return rows.points(positions[_largest(errors, count)])
 
 
 def _largest(values: np.ndarray, count: int) -> np.ndarray:

@@ -110,7 +110,7 @@ def _sampled_rows(
     dots = _DOTS if len(result.model.features) < _WIDE else _DOTS_OF_A_WIDE_TABLE
     sizes = members.sizes[list(shown)]
     shares = np.diff(sizes.cumsum() * dots // sizes.sum(), prepend=0)  # They add up to `dots`.
-    quotas = np.minimum(np.maximum(shares, _FEWEST_DOTS), sizes)
+    quotas = np.minimum(np.maximum(shares, _FEWEST_DOTS), [len(members.samples[s]) for s in shown])
     pairs = zip(shown, quotas, strict=True)
     return np.concatenate([rng.choice(members.samples[s], n, replace=False) for s, n in pairs])
 

@@ -7,7 +7,8 @@ keeps text legible on a phone, and finds a font for any script.
 from keenmeans.export import page
 from keenmeans.export.measures import UNKNOWN, percent
 from keenmeans.export.plots import SHADES
-from keenmeans.export.summary import CLOSE_CALL, Summary
+from keenmeans.export.summary import Summary
+from keenmeans.segments.census import CLOSE_CALL
 from keenmeans.segments.judging.judge import SAMPLE, STABLE
 from keenmeans.segments.profiles import SAMPLED_MEMBERS
 from keenmeans.segments.result import Segmentation

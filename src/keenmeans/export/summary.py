@@ -13,6 +13,7 @@ import numpy as np
 from keenmeans.export import plots
 from keenmeans.export.cards import Card, card
 from keenmeans.export.command import repeating
+from keenmeans.export.flows import Flow, flows
 from keenmeans.export.headline import Headline, headline
 from keenmeans.export.measures import Measure, feature_measures, labels_of, measures_of, shortened
 from keenmeans.segments import hints
@@ -20,7 +21,6 @@ from keenmeans.segments.judging.verdict import VERDICTS
 from keenmeans.segments.profiles import Mix
 from keenmeans.segments.result import Segmentation
 
-CLOSE_CALL = 0.1  # The runner-up is less than this much farther than the nearest centre.
 _MANY_SEGMENTS = 12  # Past this, the layout is denser.
 _MOST_SEGMENTS = 40  # as many as there are colours
 _MOST_ON_PAGE_ONE, _MOST_DESCRIBED, _MOST_LEVELS, _MOST_LISTED = 4, 10, 4, 300
@@ -88,7 +88,7 @@ class Summary:
                 segments[number].size / self.customers,
                 None if shares is None else shares[number],
                 segments[number].stability,
-                self._close_calls[number] / segments[number].size,
+                self.result.census.close_calls[number] / segments[number].size,
             )
             for number in sorted(map(int, list(ranked)[:_MOST_SEGMENTS]))
         ]
@@ -131,8 +131,12 @@ class Summary:
         return plots.k_curve(self.result)
 
     @property
+    def flows(self) -> list[Flow]:
+        return flows(self.result.changes, _MOST_SEGMENTS) if self.result.changes else []
+
+    @property
     def close_calls(self) -> float:
-        return float(self._close_calls.sum() / self.customers)
+        return float(self.result.census.close_calls.sum() / self.customers)
 
     @property
     def used(self) -> Listing:
@@ -171,12 +175,6 @@ class Summary:
     def _outcomes(self) -> list[Measure]:
         outcomes = (each for each in self._described_columns if hints.OUTCOME.fits(each[0].column))
         return [measures[0] for measures in outcomes if len(measures) == 1]
-
-    @cached_property
-    def _close_calls(self) -> np.ndarray:
-        added = self.result.added
-        is_close = added["margin"] < CLOSE_CALL * added["distance"]
-        return np.bincount(added["segment"].filter(is_close).to_numpy(), minlength=self.k)
 
 
 def _may_name_people(mix: Mix) -> bool:

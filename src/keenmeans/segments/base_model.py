@@ -1,24 +1,32 @@
 """What the saved models of segments and of sizes have in common."""
 
+import os
+import unicodedata
+import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Annotated, Any
+from numbers import Integral
+from pathlib import Path
+from typing import Annotated, Any, Self
 
 import msgspec
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
-from keenmeans.errors import InputError
-from keenmeans.segments.columns import Column, Kind, read_column
+from keenmeans.errors import DriftWarning, InputError
+from keenmeans.segments.columns import Column, Kind
+from keenmeans.segments.drift.baseline import MOST_ROWS
 from keenmeans.segments.features import Feature
 from keenmeans.segments.orders.roll_up import Day
-from keenmeans.segments.placing import present_name
+from keenmeans.segments.placing import read_columns
+from keenmeans.segments.sources.opening import load_table
+from keenmeans.tables.destination import file_destination
 from keenmeans.tables.frames import ArrayTable
 from keenmeans.tables.options import Reading
-from keenmeans.tables.reading import read_table
 from keenmeans.tables.table import Table, listing
 
 VERSION = 1
+DRIFT_HEADING = "These rows no longer resemble those that the model was fitted to."
 
 NOT_EMPTY = msgspec.Meta(min_length=1)
 Count = Annotated[int, msgspec.Meta(ge=0)]
@@ -26,13 +34,17 @@ _Coordinate = Annotated[float, msgspec.Meta(ge=-1e150, le=1e150)]  # Squares mus
 
 
 class Segment(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """`centre` is in the prepared space; `mean` is the members' own, in the user's units."""
+    """`centre` is in the prepared space; `mean` is the members' own, in the user's units.
+
+    `traits` is what was said of the members when the segment was first named.
+    """
 
     name: Annotated[str, NOT_EMPTY]
     size: Count
     centre: tuple[_Coordinate, ...]
     mean: dict[str, float | None]
     stability: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+    traits: tuple[str, ...] = ()
 
     def summary(self, number: int) -> dict[str, Any]:
         figures = {"size": self.size, "mean": dict(self.mean), "stability": self.stability}
@@ -53,6 +65,11 @@ class BaseModel(Heading, frozen=True, forbid_unknown_fields=True):
         raise NotImplementedError
 
     @property
+    def names(self) -> list[str]:
+        """Of the segments, by their numbers."""
+        raise NotImplementedError
+
+    @property
     def columns(self) -> list[str]:
         """The columns that a table needs in order to be assigned."""
         return list(self.kinds)
@@ -61,12 +78,41 @@ class BaseModel(Heading, frozen=True, forbid_unknown_fields=True):
         """Place each row of `table` in the segment with the nearest centre.
 
         `table`, `as_of` and `reading` are as in `keenmeans.segment`, and columns are matched by
-        name. Returns its rows with `segment`, `segment_name`, `distance`, `runner_up` and `margin`:
-        pandas for pandas, Arrow for Arrow, and Polars for anything else. An order log comes back
-        with one row a customer.
+        name. Returns its rows with `segment`, `segment_name`, `distance`, `runner_up`, `margin` and
+        the model's flags: pandas for pandas, Arrow for Arrow, and Polars for anything else. An
+        order log comes back with one row a customer.
+
+        Warns:
+            DriftWarning: The rows no longer resemble those that were fitted.
         """
-        rows = self.customers(read_table(table, Reading(**reading)), as_of)
-        return rows.native_with(self.added_columns(rows))
+        rows = self.customers(load_table(table, Reading(**reading)), as_of)
+        columns = self.read_columns(rows)
+        added = self.place(columns)
+        glimpse = self.glimpse(columns, added, -(-added.height // MOST_ROWS))
+        if glimpse and (drift := self.drift_in(*glimpse)):
+            warnings.warn("\n".join([DRIFT_HEADING, *drift]), DriftWarning, stacklevel=2)
+        return rows.native_with(added)
+
+    def rename(self, segment: int | str, name: str) -> Self:
+        """A copy in which a segment, given by its number or its name, has a new name."""
+        names, number = self.names, self._number_of(segment)
+        if not isinstance(name, str) or not name.strip() or not _is_one_line(name):
+            raise InputError(f"A segment's name must be one line of text, not {name!r}.")
+        names[number] = name.strip()
+        for other, taken in enumerate(names):
+            if other != number and taken.casefold() == names[number].casefold():
+                raise InputError(f"Segment {other} is already called {taken!r}.")
+        return self._with_names(names)
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the model alone, as a `model.json`: whole, or not at all."""
+        destination = file_destination(Path(path), overwrite, [])
+        with destination.staging() as scratch:
+            (scratch / destination.names[0]).write_bytes(self.to_json())
+
+    def log_columns(self, table: Table) -> list[str]:
+        """The columns by which the table is rolled up, if it is an order log."""
+        return []
 
     def customers(self, table: Table, as_of: Day | None = None) -> Table:
         """The rows to place."""
@@ -74,30 +120,50 @@ class BaseModel(Heading, frozen=True, forbid_unknown_fields=True):
             raise InputError("--as-of is for an order log, and a model that was fitted to one.")
         return table
 
-    def added_columns(self, table: Table) -> pl.DataFrame:
-        """The columns that `assign` adds to a table."""
-        if isinstance(table, ArrayTable):
-            table = self._name_array(table)
-        advice = "Correct or remove such rows."
-        return self.place(
-            [
-                replace(read_column(table, present_name(table, name), kind, advice), name=name)
-                for name, kind in self.kinds.items()
-            ]
-        )
+    def read_columns(self, table: Table) -> list[Column]:
+        named = self._name_array(table) if isinstance(table, ArrayTable) else table
+        return read_columns(named, self.kinds)
 
     def place(self, columns: Sequence[Column]) -> pl.DataFrame:
+        """The columns that `assign` adds to a table."""
         raise NotImplementedError
 
-    def to_sql(self, table: str, dialect: str = "duckdb") -> str:
-        """One SELECT that gives the table's columns with `segment` and `segment_name`."""
+    def glimpse(
+        self, columns: Sequence[Column], added: pl.DataFrame, stride: int
+    ) -> tuple[pl.DataFrame, pl.DataFrame] | None:
+        """What `drift_in` needs, of one row in every `stride`. None if there is no baseline."""
+        return None
+
+    def drift_in(self, sources: pl.DataFrame, added: pl.DataFrame) -> list[str]:
+        raise NotImplementedError
+
+    def to_sql(self, table: str, dialect: str = "duckdb", **options: Any) -> str:
+        """One SELECT that gives the table's columns with `segment` and `segment_name`.
+
+        `options` are those of `keenmeans sql`: `dates`, and for an order log `as_of` and `as_is`.
+        """
         from keenmeans.export.sql import to_sql
 
-        return to_sql(self, table, dialect)
+        return to_sql(self, table, dialect, **options)
 
     def to_json(self) -> bytes:
         """The contents of `model.json`."""
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+
+    def _with_names(self, names: Sequence[str]) -> Self:
+        raise NotImplementedError
+
+    def _number_of(self, segment: int | str) -> int:
+        """Digits are a number, unless no segment has that number and one has that name."""
+        names, text = self.names, str(segment).strip()
+        is_number = isinstance(segment, Integral) or text.isdecimal()
+        if is_number and text in map(str, range(len(names))):
+            return int(text)
+        alike = [at for at, name in enumerate(names) if name.casefold() == text.casefold()]
+        if not alike or isinstance(segment, Integral):
+            choices = listing(f"{number} ({name!r})" for number, name in enumerate(names))
+            raise InputError(f"There is no segment {segment!r}. The model has {choices}.")
+        return names.index(text) if text in names else alike[0]
 
     def _name_array(self, table: ArrayTable) -> Table:
         """An array is like the one that was fitted, or holds the model's columns in order."""
@@ -109,6 +175,14 @@ class BaseModel(Heading, frozen=True, forbid_unknown_fields=True):
                 f"{len(self.columns)}: {listing(map(repr, self.columns))}."
             )
         return table
+
+
+def _is_one_line(name: str) -> bool:
+    return not any(unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in name)
+
+
+def renamed(segments: Sequence[Segment], names: Sequence[str]) -> tuple[Segment, ...]:
+    return tuple(replace(each, name=name) for each, name in zip(segments, names, strict=True))
 
 
 def centres_of(segments: Sequence[Segment]) -> np.ndarray:

@@ -2,14 +2,15 @@
 
 import os
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
 from keenmeans.segments.base_model import BaseModel
+from keenmeans.segments.sources.source import Placer, Source
 from keenmeans.tables.destination import Destination
 from keenmeans.tables.paths import user_path
 from keenmeans.tables.table import Table
@@ -29,19 +30,29 @@ class Result(ABC):
     """Its tables are pandas for pandas input, Arrow for Arrow, and Polars for anything else."""
 
     model: BaseModel
-    table: Table  # one row a customer
-    added: pl.DataFrame
+    source: Source  # one row a customer
     options: dict[str, Any]  # the arguments that were not left at their defaults
+
+    @property
+    def table(self) -> Table:
+        return self.source.table
 
     @cached_property
     def assignments(self) -> Any:
-        """Every customer, in order, with its segment, distance, runner-up and margin."""
-        return self.table.native_with(self.added)
+        """Every customer, in order, with its segment, distance, runner-up and margin.
+
+        This loads a table that was read in parts. `save` does not.
+        """
+        return self.source.with_added(self._placer())
 
     @cached_property
     def segments(self) -> Any:
         """One row a segment: its number, name, size and figures in the user's units."""
         return self.table.as_native(self._segment_rows())
+
+    def rename(self, segment: int | str, name: str) -> Self:
+        """A copy in which a segment, given by its number or its name, has a new name."""
+        return replace(self, model=self.model.rename(segment, name))
 
     @abstractmethod
     def report(self) -> str:
@@ -56,11 +67,14 @@ class Result(ABC):
         destination = result_destination(Path(folder), self.table.path, overwrite)
         assignments = "assignments" + self.table.saved_suffix
         with destination.staging() as scratch:
-            write_table(self.table.cells_with(self.added), scratch / assignments)
+            self.source.write(self._placer(), scratch / assignments)
             write_table(self._segment_rows(), scratch / _SEGMENTS)
             (scratch / _MODEL).write_bytes(self.model.to_json())
-            (scratch / _REPORT).write_text(self.report(), "utf-8")
+            (scratch / _REPORT).write_bytes(self.report().encode())
         return [destination.folder / name for name in (assignments, _SEGMENTS, _MODEL, _REPORT)]
+
+    @abstractmethod
+    def _placer(self) -> Placer: ...
 
     @abstractmethod
     def _segment_rows(self) -> pl.DataFrame: ...

@@ -44,10 +44,20 @@ class Column:
 
 
 def read_column(table: Table, name: str, kind: Kind, advice: str = "") -> Column:
+    if (name, kind) not in table.parsed:
+        table.parsed[name, kind] = _read(table, name, kind, advice)
+    return table.parsed[name, kind]
+
+
+def _read(table: Table, name: str, kind: Kind, advice: str) -> Column:
     if kind == "number":
         return Column(name, kind, values.numbers(table, name, advice))
     if kind == "date":
         return Column(name, kind, values.dates(table, name, advice).to_physical())
+    cells = table.column(name)
+    is_whole = cells.dtype.is_integer() or cells.dtype == pl.Boolean
+    if kind == "flag" and is_whole and {cells.min(), cells.max()} <= {0, 1}:
+        return Column(name, kind, cells.cast(pl.Int8))
     labels = values.labels(table, name)
     if kind == "category":
         return _category(name, labels)

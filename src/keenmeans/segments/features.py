@@ -95,6 +95,11 @@ class Days(Number, frozen=True, tag="date", kw_only=True):
 Feature = Number | Days | Flag | Level
 
 
+def kinds_of(features: Sequence[Feature]) -> dict[str, Kind]:
+    """The columns that the features come from, and how each is read."""
+    return {feature.column: feature.kind for feature in features}
+
+
 def sources_of(columns: Sequence[Column], features: Sequence[Feature]) -> pl.DataFrame:
     """One column a feature, in the user's units."""
     by_name = {column.name: column for column in columns}

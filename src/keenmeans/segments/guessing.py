@@ -128,7 +128,7 @@ def _why_it_says_nothing(column: Column) -> str:
     if len(column.levels) > min(MOST_LEVELS, max(known / 2, 2)):
         return "a code with many values" if hints.CODE.fits(column.name) else "free text"
     if column.kind == "number" and _is_counter(values):
-        return "an ID, by its consecutive whole numbers"
+        return "an ID, by its run of whole numbers"
     return ""
 
 
@@ -145,8 +145,10 @@ def _is_tally(column: Column) -> bool:
 
 
 def _is_counter(values: pl.Series) -> bool:
-    """Whether the values are consecutive integers, in any order."""
+    """Whether the values are consecutive integers in any order, or a sample of such."""
     rows, span = values.count(), cast(float, values.max()) - cast(float, values.min())
-    if rows < _FEWEST_ROWS_TO_SEE_A_CODE or span != rows - 1:
+    # Among so many values in so short a span, a real quantity would repeat twenty times.
+    is_crowded = rows**2 > 40 * span >= 40 * (rows - 1)
+    if rows < _FEWEST_ROWS_TO_SEE_A_CODE or not (span == rows - 1 or is_crowded):
         return False
     return values.round().equals(values) and values.drop_nulls().n_unique() == rows

@@ -1,31 +1,31 @@
 """The main job: read, prepare, fit, describe and name."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from keenmeans.errors import InputError
 from keenmeans.segments import preparation
-from keenmeans.segments.base_model import VERSION, Segment
+from keenmeans.segments.base_model import VERSION, BaseModel, Segment
+from keenmeans.segments.customers import customers_in
 from keenmeans.segments.decisions import explain
-from keenmeans.segments.features import Feature, sources_of
+from keenmeans.segments.describing import Description, describe
+from keenmeans.segments.features import Feature
 from keenmeans.segments.fitting import Fitted, Progress, fit_segments
 from keenmeans.segments.model import FORMAT, Fit, Model
-from keenmeans.segments.naming import name_segments
+from keenmeans.segments.naming import Naming, name_segments, traits_in
 from keenmeans.segments.ordering import in_order, value_column
-from keenmeans.segments.orders.recognising import LogColumns, recognise
-from keenmeans.segments.orders.roll_up import MEASURES, Day, RolledUp, roll_up
-from keenmeans.segments.placing import place_rows, with_names
-from keenmeans.segments.profiles import Members, feature_means, profile
+from keenmeans.segments.orders.recognising import LogColumns
+from keenmeans.segments.orders.roll_up import MEASURES, Day, RolledUp
+from keenmeans.segments.refit.comparison import Comparison
+from keenmeans.segments.refit.previous import Previous
 from keenmeans.segments.result import Segmentation
 from keenmeans.segments.roles import Treatment, Wishes, choose_columns
-from keenmeans.segments.traits import contrast
+from keenmeans.segments.sources.opening import Memory, open_table
 from keenmeans.tables.options import Reading
-from keenmeans.tables.reading import read_table
-from keenmeans.tables.table import Table
 
 Names = str | Iterable[str] | None
 
@@ -48,14 +48,17 @@ def segment(
     order: str | None = None,
     as_of: Day | None = None,
     as_is: bool = False,
+    previous: BaseModel | str | os.PathLike[str] | None = None,
+    memory: Memory = None,
+    scheduler: str | None = None,
     progress: Progress = lambda stage: None,
     **reading: Any,
 ) -> Segmentation:
     """Split a table of customers, or an order log, into named segments.
 
     Args:
-        table: A path; a pandas, Polars or Arrow table; a dict of columns; or an array of shape
-            (rows, columns).
+        table: The path of a file or of a folder of parts; a pandas, Polars or Arrow table; a dict
+            of columns; or an array of shape (rows, columns).
         k: The number of segments. By default it is chosen, from 2 to 10.
         seed: The same seed and table always give the same result.
         columns: Cluster on these alone. By default, on every column of quantities;
@@ -74,6 +77,10 @@ def segment(
         order: The order number, where an order has several lines.
         as_of: The day up to which orders count. By default, the last in the log.
         as_is: Segment the rows themselves, even if they look like an order log.
+        previous: An earlier model, or its path. Its preparation, numbers and names are kept.
+        memory: Such as "1GB". A file or folder that needs more is read in parts. By default, half
+            of what the process may use.
+        scheduler: The address of a Dask scheduler, whose workers then read and write the parts.
         progress: Called with a few words as each stage or round begins.
         **reading: `sheet`, `encoding`, `separator`, `decimal`, `dates` and `header`, for a file
             that is ambiguous.
@@ -95,93 +102,88 @@ def segment(
     options = {name: each for name, each in options.items() if each}
     options |= {name: each for name, each in reading.items() if each is not None}
 
-    progress("Reading the table")
-    rows = _customers(read_table(table, Reading(**reading)), named, wishes.id, as_of, as_is)
-    log = rows.log if isinstance(rows, RolledUp) else None
+    earlier = None if previous is None else Previous.open(previous)
+    if earlier:
+        earlier.refuse_preparing_anew(options)
+        options["previous"] = earlier.file.name if earlier.file else "model.json"
+        k = k or len(earlier.centres)
 
-    progress(f"Preparing {rows.cells.height:,} rows")
-    wishes = wishes.spelled_as_in(rows)
-    used, described, left_out = choose_columns(rows, wishes, MEASURES if log else ())
-    value = rows.name_of(str(value)) if value is not None else None
+    progress("Reading the table")
+    opened = open_table(table, Reading(**reading), memory, scheduler)
+    source = customers_in(opened, named, wishes.id, as_of, as_is, earlier)
+    log = source.table.log if isinstance(source.table, RolledUp) else None
+    log = log or (earlier.model.order_log if earlier else None)
+
+    progress(f"Preparing {source.n_rows:,} rows")
+    sample = source.sample
+    wishes = wishes.spelled_as_in(sample)
+    kept = earlier.model.read_columns(sample) if earlier else []
+    used, described, left_out = roles = choose_columns(
+        sample, wishes, MEASURES if log else (), kept
+    )
+    value = sample.name_of(str(value)) if value is not None else None
     worth = value_column([c for c in used if log and not value] or [*used, *described], value)
-    weights = {rows.name_of(name): factor for name, factor in weights.items()}
-    features = preparation.learn_features(used, scale, weights, wishes.treat)
-    sources = sources_of(used, features)
-    fitted = _numbered(fit_segments(sources, features, k, seed, progress), features, worth)
+    if earlier:
+        features = earlier.features_for(used)
+    else:
+        weights = {sample.name_of(name): factor for name, factor in weights.items()}
+        features = preparation.learn_features(used, scale, weights, wishes.treat)
+        features = features if scale == "none" else preparation.rescaled(features, source)
+
+    start = earlier.centres if earlier else None
+    fitted = fit_segments(source, features, k, seed, progress, start)
+    comparison = Comparison(earlier, used, features, fitted.centres) if earlier else None
+    labels = [feature.label for feature in features]
+    fitted = fitted.ordered(
+        comparison.order if comparison else in_order(fitted.centres, labels, worth)
+    )
 
     progress("Describing the segments")
-    # Placed afresh, as `assign` would: the new order can turn a tie the other way.
-    placed = place_rows(sources, features, fitted.centres)
-    members = Members(placed["segment"], len(fitted.centres))
-    if not members.sizes.all():
-        raise InputError(
-            f"k is {members.k}, but the table has only {np.count_nonzero(members.sizes)} distinct "
-            "rows in the columns clustered on."
-        )
-    profiles = profile([*used, *described], members)
-    means = feature_means(features, sources, profiles, members)
-    contrasts = contrast(features, sources, members, means, are_orders=log is not None)
-    segments = _segments(name_segments(contrasts), members.sizes, fitted, features, means)
-    outcome = _outcome(placed, fitted, seed)
-    model = Model(FORMAT, VERSION, features, tuple(left_out), segments, outcome, log)
+    found = describe(source, roles, features, fitted.centres, start, are_orders=log is not None)
+    names = name_segments(found.contrasts)
+    naming, changes = Naming(names, traits_in(names, found.contrasts)), None
+    if comparison:
+        naming, changes = comparison.conclude(naming, found, source, wishes.id)
+    segments = _segments(naming, found, fitted, features)
+    outcome = _outcome(found, fitted, seed)
     return Segmentation(
-        model,
-        table=rows,
-        added=with_names(placed, model.names),
-        sources=sources,
-        members=members,
-        profiles=profiles,
-        contrasts=contrasts,
-        decisions=explain(used, features),
+        model=Model(
+            FORMAT, VERSION, features, tuple(left_out), segments, outcome, log, found.baseline
+        ),
+        source=source,
+        options=options,
+        census=found.census,
+        sources=found.sources,
+        members=found.members,
+        profiles=found.profiles,
+        contrasts=found.contrasts,
+        decisions=explain(used, features, found.census),
         trials=fitted.trials,
         value=worth,
-        options=options,
+        changes=changes,
     )
 
 
-def _customers(
-    table: Table, named: LogColumns, id_column: str | None, as_of: Day | None, as_is: bool
-) -> Table:
-    if table.cells.height == 0:
-        raise InputError("The table has no rows.")
-    if as_is and named != LogColumns():
-        raise InputError("--as-is cannot go with --customer, --date, --amount or --order.")
-    log = None if as_is else recognise(table, named, id_column)
-    if log is None and as_of is not None:
-        raise InputError("--as-of is for an order log: name its --customer, --date and --amount.")
-    return roll_up(table, log.pinned_to(as_of)) if log else table
-
-
-def _numbered(fitted: Fitted, features: Sequence[Feature], value: str | None) -> Fitted:
-    order = in_order(fitted.centres, [feature.label for feature in features], value)
-    evidence = fitted.evidence._replace(stability=fitted.evidence.stability[order])
-    return fitted._replace(centres=np.ascontiguousarray(fitted.centres[order]), evidence=evidence)
-
-
 def _segments(
-    names: list[str],
-    sizes: np.ndarray,
-    fitted: Fitted,
-    features: Sequence[Feature],
-    means: np.ndarray,
+    naming: Naming, found: Description, fitted: Fitted, features: Sequence[Feature]
 ) -> tuple[Segment, ...]:
     return tuple(
         Segment(
             name,
-            int(sizes[number]),
+            int(found.census.sizes[number]),
             tuple(fitted.centres[number].tolist()),
-            {each.label: _known(mean) for each, mean in zip(features, means[number], strict=True)},
+            {f.label: _known(mean) for f, mean in zip(features, found.means[number], strict=True)},
             _known(fitted.evidence.stability[number]),
+            naming.traits[number],
         )
-        for number, name in enumerate(names)
+        for number, name in enumerate(naming.names)
     )
 
 
-def _outcome(placed: pl.DataFrame, fitted: Fitted, seed: int) -> Fit:
-    distances = placed["distance"].drop_nulls().to_numpy()
-    inertia = float(f"{np.square(distances).sum():.14g}")  # without the noise of the square roots
-    structure = fitted.evidence.structure
-    return Fit(len(distances), inertia, seed, fitted.rounds, fitted.converged, structure)
+def _outcome(found: Description, fitted: Fitted, seed: int) -> Fit:
+    inertia = float(f"{found.census.inertia:.14g}")  # without the noise of the square roots
+    rows, structure = int(found.census.sizes.sum()), fitted.evidence.structure
+    return Fit(rows, inertia, seed, fitted.rounds, bool(fitted.converged), structure)
 
 
 def _known(figure: float) -> float | None:

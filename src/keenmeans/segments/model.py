@@ -1,7 +1,7 @@
 """The saved model: all that is needed to place new customers, and no customer's row."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated
+from typing import Annotated, Self
 
 import msgspec
 import polars as pl
@@ -13,13 +13,17 @@ from keenmeans.segments.base_model import (
     Segment,
     centres_of,
     check_segments,
+    renamed,
 )
 from keenmeans.segments.columns import Column, Kind
-from keenmeans.segments.features import Feature, sources_of
+from keenmeans.segments.drift.baseline import FEWEST_ROWS, Baseline
+from keenmeans.segments.drift.comparing import differences
+from keenmeans.segments.features import Feature, kinds_of, sources_of
 from keenmeans.segments.judging.verdict import Structure
 from keenmeans.segments.orders.roll_up import Day, OrderLog, roll_up
 from keenmeans.segments.placing import place_rows, with_names
 from keenmeans.segments.roles import LeftOut
+from keenmeans.tables.sampling import sampled_rows
 from keenmeans.tables.table import Table
 
 FORMAT = "keenmeans-model"
@@ -44,25 +48,52 @@ class Model(BaseModel, frozen=True):
     segments: Annotated[tuple[Segment, ...], NOT_EMPTY]
     fit: Fit
     order_log: OrderLog | None = None
+    baseline: Baseline | None = None
 
     def __post_init__(self) -> None:
         check_segments(self.segments, self.features)
+        if self.baseline and len(self.baseline.features) != len(self.features):
+            raise ValueError("the baseline does not have one distribution for each feature")
 
     @property
     def kinds(self) -> Mapping[str, Kind]:
-        return {feature.column: feature.kind for feature in self.features}
+        return kinds_of(self.features)
 
     @property
     def names(self) -> list[str]:
         return [segment.name for segment in self.segments]
 
-    def customers(self, table: Table, as_of: Day | None = None) -> Table:
-        """An order log is rolled up as the fitted one was, unless that has been done."""
+    def log_columns(self, table: Table) -> list[str]:
         log = self.order_log
         if log and (not all(map(table.find, self.columns)) or all(map(table.find, log.columns))):
-            return roll_up(table, log.pinned_to(as_of))
+            return log.columns
+        return []
+
+    def customers(self, table: Table, as_of: Day | None = None) -> Table:
+        """An order log is rolled up as the fitted one was, unless that has been done."""
+        if self.order_log and self.log_columns(table):
+            return roll_up(table, self.order_log.pinned_to(as_of))
         return super().customers(table, as_of)
 
     def place(self, columns: Sequence[Column]) -> pl.DataFrame:
         sources = sources_of(columns, self.features)
-        return with_names(place_rows(sources, self.features, centres_of(self.segments)), self.names)
+        limits = self.baseline.limits() if self.baseline else None
+        placed = place_rows(sources, self.features, centres_of(self.segments), limits)
+        return with_names(placed, self.names)
+
+    def glimpse(
+        self, columns: Sequence[Column], added: pl.DataFrame, stride: int
+    ) -> tuple[pl.DataFrame, pl.DataFrame] | None:
+        if not self.baseline or added.height < FEWEST_ROWS:
+            return None
+        rows = sampled_rows(0, added.height, max(stride, 1))
+        sources = sources_of(columns, self.features)[rows]
+        return sources.cast(pl.Float64), added[rows]
+
+    def drift_in(self, sources: pl.DataFrame, added: pl.DataFrame) -> list[str]:
+        if not self.baseline:
+            return []
+        return differences(self.baseline, self.features, self.segments, sources, added)
+
+    def _with_names(self, names: Sequence[str]) -> Self:
+        return msgspec.structs.replace(self, segments=renamed(self.segments, names))

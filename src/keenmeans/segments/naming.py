@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,18 @@ from keenmeans.segments.traits import Contrasts, Trait
 from keenmeans.segments.words import format_figure
 
 _ROOM_FOR_TRAITS = {2: 48, 3: 32}  # characters
+
+
+class Naming(NamedTuple):
+    names: list[str]
+    traits: list[tuple[str, ...]]  # what each name says of the members
+
+
+def traits_in(names: list[str], contrasts: Contrasts) -> list[tuple[str, ...]]:
+    return [
+        tuple(trait.phrase for trait in traits if trait.phrase.lower() in name.lower())
+        for name, traits in zip(names, contrasts.traits, strict=True)
+    ]
 
 
 def name_segments(contrasts: Contrasts) -> list[str]:

@@ -1,26 +1,56 @@
 """The columns that `segment` and `assign` add to a table."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from keenmeans.backends.gaps import two_nearest
+from keenmeans.backends.threads import map_on_threads
 from keenmeans.segments.blocks import map_blocks
+from keenmeans.segments.columns import Column, Kind, read_column
+from keenmeans.segments.drift.baseline import Limits
 from keenmeans.segments.features import Feature, prepare_block
 from keenmeans.tables.table import RENAMED_SUFFIX, Table, renamings
 
 ADDED = ("segment", "segment_name", "distance", "runner_up", "margin")
+FAR = "far"  # added by `assign` alone
+
+_ROWS_WORTH_THREADS = 20_000
+
+
+def read_columns(table: Table, kinds: Mapping[str, Kind]) -> list[Column]:
+    """The columns that a model needs, under the model's names for them."""
+
+    def read(name: str) -> Column:
+        advice = "Correct or remove such rows."
+        column = read_column(table, present_name(table, name), kinds[name], advice)
+        return column if column.name == name else replace(column, name=name)
+
+    if table.cells.height < _ROWS_WORTH_THREADS:
+        return list(map(read, kinds))
+    return map_on_threads(read, list(kinds), pl.thread_pool_size())
 
 
 def place_rows(
-    sources: pl.DataFrame, features: Sequence[Feature], centres: np.ndarray
+    sources: pl.DataFrame,
+    features: Sequence[Feature],
+    centres: np.ndarray,
+    limits: Limits | None = None,
 ) -> pl.DataFrame:
-    """Each row's nearest centre and its distance, and the next nearest and how much farther."""
+    """Each row's nearest centre and its distance, and the next nearest and how much farther.
+
+    With `limits`, also whether it is far from them all.
+    """
     labels, figures = np.empty((2, sources.height), np.int32), np.empty((2, sources.height))
+    is_far = np.empty(sources.height, bool)
 
     @np.errstate(invalid="ignore")  # where there is no centre, the distance is infinite
     def place(rows: slice, block: np.ndarray) -> None:
+        if limits:  # before the caps hide it
+            is_far[rows] = ((block < limits.low) | (block > limits.high)).any(axis=1)
         labels[:, rows], errors = two_nearest(prepare_block(block, features), centres)
         distance, farther = np.sqrt(errors, out=errors)
         figures[0, rows], figures[1, rows] = distance, farther - distance
@@ -31,6 +61,8 @@ def place_rows(
         pair = [pl.Series(names[0], labels[rank]), pl.Series(names[1], figures[rank])]
         absent = np.flatnonzero(labels[rank] < 0)
         placed += [column.scatter(absent, None) for column in pair] if len(absent) else pair
+    if limits:
+        placed.append(pl.Series(FAR, (is_far | (figures[0] > limits.distance)) & (labels[0] >= 0)))
     return pl.DataFrame(placed)
 
 
@@ -40,20 +72,28 @@ def with_names(placed: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     return placed.clone().insert_column(1, by_segment.gather(placed["segment"]))
 
 
-def notes_on_placing(table: Table, added: pl.DataFrame) -> list[str]:
+def count_remarkable(added: pl.DataFrame) -> Counter[str]:
+    """The rows that have no segment, and those that have each flag."""
+    flags = {name: int(added[name].sum()) for name in ("suspect", FAR) if name in added}
+    return Counter(unplaced=added["segment"].null_count(), **flags)
+
+
+def notes_on_placing(table: Table, added: Sequence[str], counts: Mapping[str, int]) -> list[str]:
     notes = [
         f"The table's own column {name!r} is kept as {new_name!r}."
-        for name, new_name in renamings(table.cells.columns, added.columns).items()
+        for name, new_name in renamings(table.cells.columns, added).items()
     ]
-    if unplaced := added["segment"].null_count():
+    if unplaced := counts.get("unplaced"):
         why = "are blank in every column used, and have no segment"
         if "suspect" in added:
             why = "lack a measurement or a chart for their group, and have no size"
         notes.append(f"{unplaced:,} row(s) {why}.")
-    if "suspect" in added and (suspect := added["suspect"].sum()):
+    if suspect := counts.get("suspect"):
         notes.append(
             f"{suspect:,} row(s) are marked suspect: a figure looks like a slip or other units."
         )
+    if far := counts.get(FAR):
+        notes.append(f"{far:,} row(s) are marked far: they are unlike the members of any segment.")
     return notes
 
 
@@ -62,9 +102,10 @@ def was_added_earlier(table: Table, name: str) -> bool:
 
     One name alone proves nothing: businesses have a `distance` or a `margin` of their own.
     """
-    return name in ADDED and set(ADDED) <= set(table.cells.columns)
+    return name in (*ADDED, FAR) and set(ADDED) <= set(table.cells.columns)
 
 
 def present_name(table: Table, name: str) -> str:
     """What the user's own column is called now, if an earlier result pushed it aside."""
-    return name + RENAMED_SUFFIX if was_added_earlier(table, name) else name
+    is_pushed = was_added_earlier(table, name) and (name != FAR or table.find(FAR + RENAMED_SUFFIX))
+    return name + RENAMED_SUFFIX if is_pushed else name

@@ -21,12 +21,15 @@ from keenmeans.segments.features import (
     Flag,
     Level,
     Number,
+    kinds_of,
     prepare,
     sources_of,
 )
+from keenmeans.segments.placing import read_columns
 from keenmeans.segments.roles import Treatment
+from keenmeans.segments.sources.source import Source
 from keenmeans.segments.taming import tame
-from keenmeans.tables.table import listing
+from keenmeans.tables.table import Table, listing
 
 Scale = Literal["auto", "standard", "none"]
 
@@ -102,11 +105,35 @@ def _number(column: Column, weight: float, scale: Scale, treatment: Treatment | 
     if treatment == "log" or (scale == "auto" and treatment != "plain"):
         feature = tame(feature, values, must_compress=treatment == "log")
     if scale != "none":
-        feature = _standardised(feature, values)
+        feature = _standardised(feature, _block_moments(feature, values))
     return replace(feature, weight=weight)
 
 
-def _standardised(feature: Number, values: pl.Series) -> Number:
+def rescaled(features: Sequence[Feature], source: Source) -> tuple[Feature, ...]:
+    """Standardised by all the rows where no cap keeps a rare huge value from mattering."""
+    loose = [
+        replace(each, offset=0.0, scale=1.0, weight=1.0)
+        for each in features
+        if isinstance(each, Number) and each.low is None
+    ]
+
+    def moments(table: Table) -> list[np.ndarray]:
+        sources = sources_of(read_columns(table, kinds_of(loose)), loose)
+        return list(map(_block_moments, loose, sources))
+
+    if not (loose and source.is_sampled):
+        return tuple(features)
+    by_feature = zip(*source.map(moments, kinds_of(loose)), strict=True)
+    blocks = {each.column: np.vstack(found) for each, found in zip(loose, by_feature, strict=True)}
+    return tuple(
+        _standardised(each, blocks[each.column])
+        if isinstance(each, Number) and each.column in blocks
+        else each
+        for each in features
+    )
+
+
+def _block_moments(feature: Number, values: pl.Series) -> np.ndarray:
     """Each block is centred on its own mean, so that a large offset costs no precision."""
 
     def moments(start: int) -> tuple[int, float, float]:
@@ -116,7 +143,11 @@ def _standardised(feature: Number, values: pl.Series) -> Number:
         return len(block), mean, np.einsum("i,i", block, block)
 
     known, size = values.drop_nulls(), 2**15
-    sizes, means, squares = np.transpose([moments(start) for start in range(0, len(known), size)])
+    return np.reshape([moments(start) for start in range(0, len(known), size)], (-1, 3))
+
+
+def _standardised(feature: Number, blocks: np.ndarray) -> Number:
+    sizes, means, squares = blocks.T
     mean = np.average(means, weights=sizes)
-    variance = (squares + sizes * (means - mean) ** 2).sum() / len(known)
+    variance = (squares + sizes * (means - mean) ** 2).sum() / sizes.sum()
     return replace(feature, offset=float(mean), scale=float(np.sqrt(variance)))

@@ -1,70 +1,60 @@
-"""A finished segmentation, and the files that it is saved as."""
+"""A finished segmentation."""
 
-import os
-from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
-from pathlib import Path
+from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from keenmeans.segments.base_model import centres_of
+from keenmeans.segments.base_result import Result
+from keenmeans.segments.census import Census
+from keenmeans.segments.features import sources_of
 from keenmeans.segments.judging.choice import Trial
 from keenmeans.segments.judging.verdict import VERDICTS
 from keenmeans.segments.model import Model
-from keenmeans.segments.placing import notes_on_placing
+from keenmeans.segments.placing import ADDED, notes_on_placing, place_rows, with_names
 from keenmeans.segments.profiles import Members, Profile, Spread
+from keenmeans.segments.refit.comparison import Changes
+from keenmeans.segments.sources.source import Placer
 from keenmeans.segments.traits import Contrasts
-from keenmeans.tables.destination import Destination
-from keenmeans.tables.paths import user_path
 from keenmeans.tables.table import Table
-from keenmeans.tables.writing import write_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_SEGMENTS, _MODEL, _REPORT = "segments.csv", "model.json", "report.html"
-_ALL_FILES = ("assignments.csv", "assignments.parquet", _SEGMENTS, _MODEL, _REPORT)
 
-
-def result_destination(folder: Path, source: Path | None, overwrite: bool) -> Destination:
-    """Where a result goes, given the file that it comes from."""
-    return Destination(user_path(folder), _ALL_FILES, overwrite, [source] if source else [])
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Segmentation:
-    """What `keenmeans.segment` returns.
-
-    Its tables are pandas for pandas input, Arrow for Arrow, and Polars for anything else.
-    """
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Segmentation(Result):
+    """What `keenmeans.segment` returns."""
 
     model: Model
-    _: KW_ONLY
-    table: Table  # one row a customer
-    added: pl.DataFrame
-    sources: pl.DataFrame  # one column a feature, in the user's units
-    members: Members
+    census: Census
+    sources: pl.DataFrame  # of a sample: one column a feature, in the user's units
+    members: Members  # of the same rows
     profiles: list[Profile]  # of the columns clustered on, then of those that only describe
     contrasts: Contrasts
     decisions: dict[str, str]  # what was done to each column clustered on
     trials: list[Trial]  # the best first if k was chosen, and otherwise by k
     value: str | None  # the column that says what a customer is worth
-    options: dict[str, Any]  # the arguments that were not left at their defaults
+    changes: Changes | None  # since the previous model
 
-    @cached_property
-    def assignments(self) -> Any:
-        """Every customer, in order, with its segment, distance, runner-up and margin."""
-        return self.table.native_with(self.added)
-
-    @cached_property
-    def segments(self) -> Any:
-        """One row a segment: its number, name, size, means and medians in the user's units."""
-        return self.table.as_native(self._segment_rows())
+    @property
+    def is_k_chosen(self) -> bool:
+        return not self.options.keys() & {"k", "previous"}
 
     @property
     def notes(self) -> list[str]:
         """What a careful reader should know of how the table was read, and of the result."""
-        notes = [*self.table.notes, *notes_on_placing(self.table, self.added)]
+        unplaced = {"unplaced": self.source.n_rows - self.model.fit.rows}
+        notes = [*self.table.notes, *notes_on_placing(self.table, ADDED, unplaced)]
+        if not self.source.is_in_memory:
+            notes.append("The table was read a part at a time.")
+        if self.source.is_sampled:
+            notes.append(
+                "Column roles, scales, caps and medians are estimated from a random sample of "
+                f"{self.source.sample.cells.height:,} rows. Segments, sizes and means count all."
+            )
         for number, segment in enumerate(self.model.segments):
             if segment.size == 1:
                 notes.append(f"Segment {number} has one member, so its figures are one customer's.")
@@ -91,20 +81,12 @@ class Segmentation:
             "inertia": model.fit.inertia,
             "structure": model.fit.structure,
             "converged": model.fit.converged,
-            "segments": [
-                {
-                    "segment": number,
-                    "name": each.name,
-                    "size": each.size,
-                    "mean": dict(each.mean),
-                    "stability": each.stability,
-                }
-                for number, each in enumerate(model.segments)
-            ],
+            "segments": [each.summary(number) for number, each in enumerate(model.segments)],
             "prepared": dict(self.decisions),
             "left_out": {each.column: each.reason for each in model.left_out},
             "trials": [trial._asdict() for trial in self.trials],
             "notes": self.notes,
+            **({"previous": self.changes.summary()} if self.changes else {}),
         }
 
     def report(self) -> str:
@@ -119,21 +101,6 @@ class Segmentation:
 
         return charts(self)
 
-    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> list[Path]:
-        """Write the assignments, `segments.csv`, `model.json` and `report.html`: all, or none.
-
-        An earlier result is replaced only with `overwrite`, and the input never is.
-        Returns the paths written.
-        """
-        destination = result_destination(Path(folder), self.table.path, overwrite)
-        assignments = "assignments" + self.table.saved_suffix
-        with destination.staging() as scratch:
-            write_table(self.table.cells_with(self.added), scratch / assignments)
-            write_table(self._segment_rows(), scratch / _SEGMENTS)
-            (scratch / _MODEL).write_bytes(self.model.to_json())
-            (scratch / _REPORT).write_bytes(self.report().encode())
-        return [destination.folder / name for name in (assignments, _SEGMENTS, _MODEL, _REPORT)]
-
     def _repr_html_(self) -> str:
         from keenmeans.export.report import notebook_view
 
@@ -143,9 +110,15 @@ class Segmentation:
         model = self.model
         lines = [f"Segmentation of {model.fit.rows:,} rows: {VERDICTS[model.fit.structure][0]}"]
         lines += [f"  {n}: {s.name} (size {s.size:,})" for n, s in enumerate(model.segments)]
-        lines += [f"  {note}" for note in self.notes]
+        changes = [self.changes.headline, *self.changes.sentences] if self.changes else []
+        lines += [f"  {note}" for note in (*changes, *self.notes)]
         lines += [f"  Left out {each.column!r}: {each.reason}" for each in model.left_out]
         return "\n".join(lines)
+
+    def _placer(self) -> Placer:
+        if (placed := self.census.placed) is not None:
+            return lambda table: with_names(placed, self.model.names)
+        return partial(_place, self.model)
 
     def _segment_rows(self) -> pl.DataFrame:
         segments, rows = self.model.segments, self.model.fit.rows
@@ -166,3 +139,8 @@ class Segmentation:
                 **{n: pl.Series(v, dtype=pl.Float64, nan_to_null=True) for n, v in figures.items()},
             }
         )
+
+
+def _place(model: Model, table: Table) -> pl.DataFrame:
+    sources = sources_of(model.read_columns(table), model.features)
+    return with_names(place_rows(sources, model.features, centres_of(model.segments)), model.names)

@@ -11,6 +11,7 @@ import polars as pl
 from keenmeans.errors import InputError
 from keenmeans.segments.columns import Column, Kind, read_column
 from keenmeans.segments.guessing import MOST_LEVELS, Guess, guess_role, why_it_cannot_separate
+from keenmeans.segments.placing import present_name
 from keenmeans.tables.table import Table, listing
 
 Treatment = Literal["number", "log", "plain", "category", "date"]
@@ -59,27 +60,38 @@ class Roles(NamedTuple):
     left_out: list[LeftOut]
 
 
-def choose_columns(table: Table, wishes: Wishes, defaults: Sequence[str] = ()) -> Roles:
-    """`defaults`, if given, are the only columns that may be clustered on unasked."""
+def choose_columns(
+    table: Table, wishes: Wishes, defaults: Sequence[str] = (), kept: Sequence[Column] = ()
+) -> Roles:
+    """`defaults`, if given, are the only columns that may be clustered on unasked.
+
+    `kept`, if given, are those of a previous model, which are used whatever they hold now.
+    """
     wishes = wishes.spelled_as_in(table)
+    settled = {table.name_of(present_name(table, column.name)): column for column in kept}
 
     def role(name: str) -> Guess:
+        if name in settled:
+            return Guess(settled[name], "")
         if name == wishes.id:
             return Guess(None, "named in --id")
         if name in wishes.columns:
             return _insisted_on(table, name, wishes.treat.get(name))
         if name in wishes.exclude:
             return _set_aside(table, name, wishes, "named in --exclude")
+        if kept:
+            return _set_aside(table, name, wishes, "not in the previous model")
         if wishes.columns:
             return _set_aside(table, name, wishes, "not in --columns")
         if defaults and name not in defaults:
             return _set_aside(table, name, wishes, "not a measure of the orders")
         return _guessed(table, name, wishes.treat.get(name, "number" if defaults else None))
 
-    names = list(dict.fromkeys([*wishes.columns, *table.cells.columns]))
+    names = list(dict.fromkeys([*settled, *wishes.columns, *table.cells.columns]))
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         roles = dict(zip(names, pool.map(role, names), strict=True))
-    _use_flags_if_a_survey(roles)
+    if not kept:
+        _use_flags_if_a_survey(roles)
     used = [each.column for each in roles.values() if each.column and not each.reason]
     left_out = [LeftOut(name, each.reason) for name, each in roles.items() if each.reason]
     if not used:

@@ -32,7 +32,7 @@ _ROWS_A_BATCH = 500  # Larger batches keep the garbage collector busy.
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CsvTable(FileTable):
-    def place(self, row: int) -> str:
+    def _own_place(self, row: int) -> str:
         above = (cells.head(row) for cells in self.text_columns())
         breaks = sum(cells.str.count_matches("\n", literal=True).sum() for cells in above)
         return f"line {self.first_line + self.offset(row) + breaks:,}"
@@ -43,6 +43,10 @@ class _Text(NamedTuple):
     name: str
     separator: str
     escape: str | None
+    lines_before: int = 0  # in the file, if this is a later part of it
+
+    def place(self, line: int) -> str:
+        return f"line {self.lines_before + line:,}"
 
     def rows(self, first_line: int = 1) -> Iterator[Row]:
         """Every record from this line on, empty ones too."""
@@ -63,7 +67,7 @@ class _Text(NamedTuple):
         except csv.Error as error:
             cause = "a lone carriage return" if "new-line" in str(error) else "a stray quote mark"
             raise InputError(
-                f"Line {line:,} of {self.name} is broken by {cause}. "
+                f"{self.place(line).capitalize()} of {self.name} is broken by {cause}. "
                 "Put the cell in quotes, and double any quote marks inside it."
             ) from error
 
@@ -71,14 +75,32 @@ class _Text(NamedTuple):
         return line.strip() + "\n" if self.separator == " " else line
 
 
+class Layout(NamedTuple):
+    """All that the head of a file says of how to read the rest."""
+
+    dialect: _Text  # with no data
+    heading: Heading
+    widths: range
+    notes: tuple[str, ...]
+
+
 def read_csv(
     data: bytes, name: str, path: Path | None, reading: Reading, notes: tuple[str, ...]
 ) -> CsvTable:
+    data = with_plain_line_ends(data)
+    return read_rows(data, find_layout(data, name, reading, notes), path, reading)
+
+
+def with_plain_line_ends(data: bytes) -> bytes:
     start = data[:_SAMPLED_BYTES]
     if b"\r\r\n" in start:  # Line endings that were converted twice.
-        data = data.replace(b"\r\r\n", b"\n")
-    elif start.count(b"\r") > 2 * start.count(b"\n"):  # An old Mac's.
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        return data.replace(b"\r\r\n", b"\n")
+    if start.count(b"\r") > 2 * start.count(b"\n"):  # An old Mac's.
+        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data
+
+
+def find_layout(data: bytes, name: str, reading: Reading, notes: tuple[str, ...]) -> Layout:
     text = _with_dialect(data, name, reading)
     head = list(islice(filter(_is_filled, text.rows()), HEAD_ROWS))
     if not head:
@@ -91,15 +113,29 @@ def read_csv(
     # A separator at the end of every row but the header makes one more, empty, column.
     spare = [f"Unnamed: {at}" for at in range(len(heading.names), allowed[-1])]
     heading = heading._replace(names=heading.names + spare, unnamed=heading.unnamed + spare)
+    return Layout(text._replace(data=b""), heading, allowed, notes + heading.notes)
+
+
+def read_rows(
+    data: bytes,
+    layout: Layout,
+    path: Path | None,
+    reading: Reading,
+    lines_before: int = 0,
+    is_end: bool = True,
+) -> CsvTable:
+    """The rows of a file, or of a run of its lines."""
+    text, allowed = layout.dialect._replace(data=data, lines_before=lines_before), layout.widths
+    heading = layout.heading._replace(first_line=1) if lines_before else layout.heading
     cells, widths = _read_fast(text, heading) or _read_slowly(text, heading)
     table = CsvTable(
         cells,
         path,
-        notes=notes + heading.notes,
+        notes=layout.notes,
         reading=reading,
         separator=text.separator,
-        first_line=heading.first_line,
-    ).tidied(heading)
+        first_line=lines_before + heading.first_line,
+    ).tidied(heading, not lines_before, is_end)
     if widths is not None and allowed[-1] > 1:
         widths = widths if table.offsets is None else widths.gather(table.offsets)
         # Which field a short row lacks is unknown, so its values may be in the wrong columns.
@@ -166,7 +202,8 @@ def _read_fast(text: _Text, heading: Heading) -> tuple[pl.DataFrame, pl.Series |
             width = len(heading.names)
             for offset in (_line_widths(text, heading) > width).arg_true().head(1):
                 if _is_filled(row := next(text.rows(heading.first_line + offset))):
-                    raise _wrong_width(text, f"line {row.line:,}", len(row.fields), width) from None
+                    line = text.place(row.line)
+                    raise _wrong_width(text, line, len(row.fields), width) from None
         return None
     # Polars pads a short row with blanks, so only a blank last cell calls for a count.
     if not cells.to_series(-1).has_nulls():
@@ -192,7 +229,7 @@ def _read_slowly(text: _Text, heading: Heading) -> tuple[pl.DataFrame, pl.Series
         for row in batch:
             widths.append(count := len(row.fields))
             if count > width and _is_filled(row):
-                raise _wrong_width(text, f"line {row.line:,}", count, width)
+                raise _wrong_width(text, text.place(row.line), count, width)
             row.fields.extend([""] * (width - count))
         batches.append(pl.DataFrame([row.fields[:width] for row in batch], schema, orient="row"))
     cells = pl.concat(batches, rechunk=True).select(pl.all().replace("", None))

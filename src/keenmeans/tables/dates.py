@@ -158,7 +158,7 @@ def _order(table: "Table", days: dict[str, Day]) -> DateOrder | None:
     if not two_ways:
         return "day-first"
     shown = set()
-    for column in table.text_columns():
+    for column in table.text_evidence():
         sample = list(takewhile(bool, map(spelt_day, filled_sample(column, 200))))
         shown.add(_order_shown(cast(list[Day], sample)))
     if len(orders := shown - {None}) == 1:

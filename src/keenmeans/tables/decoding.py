@@ -31,9 +31,11 @@ def gunzip(packed: bytes, name: str) -> bytes:
     return unpacked.getvalue()
 
 
-def as_utf8(data: bytes, encoding: str | None, name: str) -> tuple[bytes, tuple[str, ...]]:
+def as_utf8(
+    data: bytes, encoding: str | None, name: str, lines_before: int = 0
+) -> tuple[bytes, tuple[str, ...]]:
     """The text in UTF-8 with no byte-order mark, and a note if it came in another encoding."""
-    found = codecs.lookup(encoding or _detect(data, name)).name
+    found = codecs.lookup(encoding or detect_encoding(data, name)).name
     if found == "ascii" and not encoding:
         return data, ()
     try:
@@ -43,12 +45,18 @@ def as_utf8(data: bytes, encoding: str | None, name: str) -> tuple[bytes, tuple[
         text = data.decode(found).removeprefix("\ufeff")
     except UnicodeError as error:
         before = data[: getattr(error, "start", 0)].decode(found, "ignore")
+        line = lines_before + before.count("\n") + 1
         raise InputError(
-            f"Line {before.count(chr(10)) + 1:,} of {name} is not {found} text. "
+            f"Line {line:,} of {name} is not {found} text. "
             "Name the encoding with --encoding, such as cp1252 or utf-16."
         ) from error
+    return text.encode(errors="replace"), () if encoding else notes_on_guessing(found)
+
+
+def notes_on_guessing(encoding: str) -> tuple[str, ...]:
+    found = codecs.lookup(encoding).name
     note = f"Read the text as {found}. If letters look wrong, name the encoding with --encoding."
-    return text.encode(errors="replace"), () if encoding else (note,)
+    return () if found in ("ascii", "utf-8", "utf-8-sig") else (note,)
 
 
 def _check_utf8(data: bytes) -> None:
@@ -63,7 +71,7 @@ def _check_utf8(data: bytes) -> None:
             raise
 
 
-def _detect(data: bytes, name: str) -> str:
+def detect_encoding(data: bytes, name: str) -> str:
     import chardet
 
     # Only bytes outside ASCII tell encodings apart, and the first may come late.

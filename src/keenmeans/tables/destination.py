@@ -1,6 +1,7 @@
 """Output files that appear together and whole, or not at all."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,6 +11,13 @@ from tempfile import TemporaryDirectory
 
 from keenmeans.errors import InputError
 from keenmeans.tables.paths import user_path
+
+_PART = re.compile(r"part-\d+\.(?:csv|parquet)")
+
+
+def part_path(folder: Path, number: int) -> Path:
+    """Where several machines write one table, it is a folder of such files."""
+    return folder / f"part-{number:05}{folder.suffix}"
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,7 @@ class Destination:
                 raise InputError(f"Cannot write into {self.folder}: {nearest} is not a folder.")
             if not os.access(nearest, os.W_OK | os.X_OK):
                 raise InputError(f"Cannot write into {self.folder}: permission denied.")
+            self._check_not_among_inputs()
             self._check_existing([path for path in self._targets() if path.exists()])
         except OSError as error:
             raise InputError(f"Cannot write into {self.folder}: {error.strerror}.") from error
@@ -52,7 +61,7 @@ class Destination:
                 new.mkdir()
                 old.mkdir()
                 yield new
-                for path in new.iterdir():
+                for path in filter(Path.is_file, new.rglob("*")):
                     _flush(path)
                 self.check()  # Another run may have finished in the meantime.
                 self._swap(new, old)
@@ -69,12 +78,24 @@ class Destination:
     def _targets(self) -> list[Path]:
         return [self.folder / name for name in self.names]
 
+    def _inputs(self) -> list[Path]:
+        return [source for source in map(user_path, self.inputs) if os.path.exists(source)]  # noqa: PTH110
+
+    def _check_not_among_inputs(self) -> None:
+        """A file that is written among a table's parts would be read as one of them next time."""
+        folder = self.folder.resolve()
+        for source in filter(Path.is_dir, map(Path.resolve, self._inputs())):
+            if folder.is_relative_to(source) and all(
+                "=" in name for name in folder.relative_to(source).parts
+            ):
+                raise InputError(f"{self.folder} holds the input's parts. Write elsewhere.")
+
     def _check_existing(self, existing: list[Path]) -> None:
-        inputs = [user_path(source) for source in self.inputs]
+        inputs = self._inputs()
         for path in existing:
-            if any(source.exists() and path.samefile(source) for source in inputs):
+            if any(path.samefile(each) or path.samefile(each.parent) for each in inputs):
                 raise InputError(f"{path} is an input, and is never overwritten. Write elsewhere.")
-            if not path.is_file():
+            if not (path.is_file() or _is_folder_of_parts(path)):
                 raise InputError(f"{path} is not an ordinary file, so it cannot be replaced.")
         if existing and not self.overwrite:
             raise InputError(
@@ -87,7 +108,8 @@ class Destination:
         arriving = [path.name for path in new.iterdir()]
         try:
             for target in filter(Path.exists, self._targets()):
-                if target.name in arriving:  # A file that was made private stays private.
+                # A file that was made private stays private.
+                if target.name in arriving and target.is_dir() == (new / target.name).is_dir():
                     shutil.copymode(target, new / target.name)
                 target.replace(old / target.name)
             for name in arriving:
@@ -95,7 +117,7 @@ class Destination:
         except BaseException:
             for name in arriving:
                 if not (new / name).exists():
-                    (self.folder / name).unlink()
+                    (self.folder / name).replace(new / name)
             for path in list(old.iterdir()):
                 path.replace(self.folder / path.name)
             raise
@@ -107,6 +129,11 @@ def file_destination(path: Path, overwrite: bool, inputs: Sequence[Path]) -> Des
     if target.is_symlink() and (target.is_file() or not target.exists()):
         target = Path(os.path.realpath(target))
     return Destination(target.parent, [target.name], overwrite, inputs)
+
+
+def _is_folder_of_parts(path: Path) -> bool:
+    names = [each.name for each in path.iterdir()] if path.is_dir() else []
+    return bool(names) and all(map(_PART.fullmatch, names))
 
 
 def _flush(path: Path) -> None:

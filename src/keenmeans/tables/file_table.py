@@ -26,7 +26,7 @@ class FileTable(Table):
     def offset(self, row: int) -> int:
         return row if self.offsets is None else self.offsets[row]
 
-    def place(self, row: int) -> str:
+    def _own_place(self, row: int) -> str:
         return f"row {self.first_line + self.offset(row):,}"
 
     def native_with(self, added: pl.DataFrame) -> pl.DataFrame:
@@ -47,12 +47,18 @@ class FileTable(Table):
         whole = cells.str.strip_chars(PADDING).cast(pl.Int64, strict=False)
         return whole if whole.null_count() == values.null_count() else values
 
-    def tidied(self, heading: Heading) -> Self:
-        """Without empty rows, repeated names, footnotes, totals and empty unnamed columns."""
-        table = self._without(_empty_rows(self))
+    def tidied(self, heading: Heading, is_start: bool = True, is_end: bool = True) -> Self:
+        """Without empty rows, repeated names, footnotes, totals and empty unnamed columns.
+
+        A part of a file keeps every column, and has a foot only if it is the last.
+        """
+        table, is_whole = self._without(_empty_rows(self, is_end)), is_start and is_end
         table = table._without(_repeated_names(table, heading), "a repeat of the column names")
-        table = table._without(_footnotes(table), "a note below the table")
-        table = table._without(find_totals(table), "a total or summary")
+        if is_end:
+            table = table._without(_footnotes(table), "a note below the table")
+            table = table._without(find_totals(table, is_whole), "a total or summary")
+        if not is_whole:
+            return table
         empty = {name for name in heading.unnamed if _is_empty(table.column(name)).all()}
         kept = {cells.name: cells for cells in table.cells if cells.name not in empty}
         return replace(table, cells=pl.DataFrame(kept))
@@ -79,12 +85,12 @@ def _is_empty(cells: pl.Series) -> pl.Series:
     return cells.str.strip_chars(PADDING).fill_null("") == ""
 
 
-def _empty_rows(table: Table) -> list[int]:
+def _empty_rows(table: Table, is_end: bool) -> list[int]:
     # Each column narrows the search, so a clean file is spared all but the first.
     first, *others = map(table.column, table.cells.columns)
     is_empty = _is_empty(first)
     if not others:  # In one column, an empty line before the last value is a customer's blank.
-        is_empty = (~is_empty).cum_sum(reverse=True) == 0
+        is_empty = ((~is_empty).cum_sum(reverse=True) == 0) & is_end
     rows = is_empty.arg_true()
     for column in others:
         if not rows.is_empty():

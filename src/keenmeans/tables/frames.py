@@ -20,7 +20,7 @@ from keenmeans.tables.table import Table, column_names, renamings, side_by_side
 class PandasTable(Table):
     original: Any
 
-    def place(self, row: int) -> str:
+    def _own_place(self, row: int) -> str:
         return f"index {self.original.index[row]}"
 
     def cells_with(self, added: pl.DataFrame) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -38,6 +38,10 @@ class Table:
     notes: tuple[str, ...] = ()
     reading: Reading = AUTOMATIC
     separator: str | None = None
+    # For some rows of a larger table: where each stands in it, and a few of its other rows, which
+    # may show how numbers and dates are written.
+    locate: Callable[[int], str] | None = None
+    context: pl.DataFrame | None = None
     saved_suffix: ClassVar[str] = ".csv"
 
     def find(self, name: str) -> str | None:
@@ -64,8 +68,16 @@ class Table:
     def text_columns(self) -> list[pl.Series]:
         return [cells for cells in self._by_name.values() if cells.dtype == pl.String]
 
+    def text_evidence(self) -> list[pl.Series]:
+        """The text that may show how numbers and dates are written."""
+        others = [] if self.context is None else Table(self.context).text_columns()
+        return self.text_columns() + others
+
     def place(self, row: int) -> str:
         """Where the user will find a row, given its position from 0."""
+        return (self.locate or self._own_place)(row)
+
+    def _own_place(self, row: int) -> str:
         return f"row {row + 1:,}"
 
     def fault(self, name: str, faulty: pl.Series, problem: str, advice: str) -> InputError:
@@ -97,7 +109,12 @@ class Table:
     @cached_property
     def decimal_marks(self) -> set[DecimalMark]:
         """The marks that some column plainly uses: the evidence on one that does not tell."""
-        return set().union(*map(marks_shown, self.text_columns()))
+        return set().union(*map(marks_shown, self.text_evidence()))
+
+    @cached_property
+    def parsed(self) -> dict[Any, Any]:
+        """A place to keep what was worked out from the cells, since parsing text is slow."""
+        return {}
 
     @cached_property
     def _by_name(self) -> dict[str, pl.Series]:

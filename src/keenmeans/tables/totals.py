@@ -23,8 +23,11 @@ _MOST_SUMMARY_ROWS = 8
 _RIVALS = 12
 
 
-def find_totals(table: Table) -> list[int]:
-    """The rows that sum up the others: at the foot, at the top, or after each group."""
+def find_totals(table: Table, is_whole: bool = True) -> list[int]:
+    """The rows that sum up the others: at the foot, at the top, or after each group.
+
+    The last part of a larger table cannot be added up, so there a label and large figures suffice.
+    """
     height = table.cells.height
     if height < 3:
         return []
@@ -34,6 +37,9 @@ def find_totals(table: Table) -> list[int]:
             break
         foot.insert(0, row)
     has_total = any(_is_labelled(table, row, _TOTAL) for row in foot)
+    if not is_whole:
+        is_total = (_is_labelled(table, row, _TOTAL) and _stands_out(table, row) for row in foot)
+        return foot if any(is_total) else []
     subtotals = _subtotals(table, foot[0]) if has_total else []
     # A label proves nothing, since Max and Total may be customers. Some row must add up.
     for first in foot or [height - 1]:

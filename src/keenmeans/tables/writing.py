@@ -1,10 +1,16 @@
 """Writing a frame as Parquet, or as CSV that a spreadsheet can open safely."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
+from queue import Full, Queue
+from typing import BinaryIO
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from keenmeans.tables.labels import as_text
 from keenmeans.tables.numerals import CURRENCY_SIGNS, DIGITS
@@ -17,15 +23,48 @@ _NUMBER = rf"^\s*[+-][ {CURRENCY_SIGNS}]*{DIGITS}(?:\s?[%{CURRENCY_SIGNS}]|\s[A-
 
 def write_table(frame: pl.DataFrame, path: Path) -> None:
     """Write Parquet if the path ends in .parquet, and otherwise CSV made `spreadsheet_safe`."""
+    write_frames([frame], path)
+
+
+def write_frames(frames: Iterable[pl.DataFrame], path: Path) -> None:
+    """As `write_table`, for one or more frames with the same columns, taken one at a time."""
     with path.open("wb") as file:
-        if path.suffix.lower() != ".parquet":
-            spreadsheet_safe(frame).write_csv(file)
+        if path.suffix.lower() == ".parquet":
+            _write_parquet(iter(frames), file)
             return
-        try:
+        for number, frame in enumerate(frames):
+            spreadsheet_safe(frame).write_csv(file, include_header=not number)
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    """Polars pulls the frames on another thread, so errors and signals stay on this one."""
+    queue: Queue[pl.DataFrame | None] = Queue(1)
+
+    def hand_over(frame: pl.DataFrame | None, writing: Future[None]) -> None:
+        while not writing.done():
+            with suppress(Full):
+                return queue.put(frame, timeout=0.05)
+        return writing.result()
+
+    def arriving(*_: object) -> Iterator[pl.DataFrame]:
+        while (frame := queue.get()) is not None:
+            yield frame
+
+    frames = chain([first := next(frames)], frames)
+    rows = register_io_source(arriving, schema=first.schema)
+    del first
+    try:
+        with ThreadPoolExecutor(1) as thread:
             # Snappy is what most tools write, and is much faster than Polars' default.
-            frame.write_parquet(file, compression="snappy")
-        except pl.exceptions.ComputeError as error:  # How Polars reports a full disk here.
-            raise OSError(first_line(error)) from error
+            writing = thread.submit(rows.sink_parquet, file, compression="snappy")
+            try:
+                for frame in frames:
+                    hand_over(frame, writing)
+            finally:
+                hand_over(None, writing)
+            writing.result()
+    except pl.exceptions.ComputeError as error:  # How Polars reports a full disk here.
+        raise OSError(first_line(error)) from error
 
 
 def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:

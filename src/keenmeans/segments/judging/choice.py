@@ -10,7 +10,7 @@ from keenmeans.segments.judging.verdict import Structure
 
 MOST_TRIED = 10
 _USABLE_SHARE = 0.03  # of the rows, in the smallest segment of a split with no gaps
-_PRICE = 0.002  # in gain, of one more segment: about the noise, so that a tie goes to fewer
+_PRICE = 0.005  # in gain, of one more segment: about the noise, so that a tie goes to fewer
 _GAIN_OF_NATURAL = 0.5  # of the best: two natural halves must not hide five clearer groups
 
 

@@ -9,7 +9,9 @@ def members_of(labels: np.ndarray, k: int) -> np.ndarray:
 
 
 def pairwise_distances(points: np.ndarray) -> np.ndarray:
-    points = (points - points.mean(axis=0)).astype(np.float32)
+    """In units of the largest offset, so that no square overflows float32."""
+    points = points - points.mean(axis=0)
+    points = (points / (np.abs(points).max() or 1)).astype(np.float32)
     norms = np.einsum("ij,ij->i", points, points)
     squares = points @ (-2 * points).T
     squares += norms

@@ -1,8 +1,9 @@
 """Whether a table is an order log, and which of its columns say who, when and how much."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from typing import NamedTuple
 
 import polars as pl
 
@@ -24,10 +25,19 @@ class LogColumns:
     customer: str | None = None
     date: str | None = None
     amount: str | None = None
-    order: str | None = None
+    order: str | None = None  # empty if there is to be none
 
 
-def recognise(table: Table, named: LogColumns, id_column: str | None) -> OrderLog | None:
+class Sampled(NamedTuple):
+    """What else is known of a table of which only a sample is in memory."""
+
+    share: float
+    head: Table  # its first rows
+
+
+def recognise(
+    table: Table, named: LogColumns, id_column: str | None, sampled: Sampled | None = None
+) -> OrderLog | None:
     """None for a table of customers. A log whose columns are not plain is an error."""
     names = table.cells.columns
     kind = cache(lambda name: kind_of(table, name))
@@ -44,7 +54,8 @@ def recognise(table: Table, named: LogColumns, id_column: str | None) -> OrderLo
     if not (is_declared or customers or orders or other_ids):
         return None
     dates = [name for name in names if kind(name) == "date" and not hints.LIFE_DATE.fits(name)]
-    if not (is_declared or _looks_like_a_log(table, customers, other_ids, orders, dates)):
+    counter = partial(_distinct_and_filled, table, sampled)
+    if not (is_declared or _looks_like_a_log(counter, customers, other_ids, orders, dates)):
         return None
 
     numbers = [name for name in names if kind(name) == "number" and not hints.ID.fits(name)]
@@ -59,7 +70,7 @@ def recognise(table: Table, named: LogColumns, id_column: str | None) -> OrderLo
     if named.date:
         plain_dates = [table.name_of(named.date)]
     if len(customers) == len(plain_dates) == len(amounts) == 1:
-        order = orders[0] if len(orders) == 1 else None
+        order = orders[0] if len(orders) == 1 and named.order != "" else None
         return OrderLog(customers[0], plain_dates[0], amounts[0], order)
 
     candidates = {
@@ -78,14 +89,18 @@ def recognise(table: Table, named: LogColumns, id_column: str | None) -> OrderLo
 
 
 def _looks_like_a_log(
-    table: Table, customers: list[str], other_ids: list[str], orders: list[str], dates: list[str]
+    count: Callable[[str], tuple[float, int]],
+    customers: list[str],
+    other_ids: list[str],
+    orders: list[str],
+    dates: list[str],
 ) -> bool:
     if not (customers or other_ids):
         return bool(orders and dates)
     # One column that tells the rows apart is enough to make each a customer.
     is_surely_an_id = any(map(hints.CUSTOMER_NUMBER.fits, customers))
     keys = customers if is_surely_an_id or orders else customers + other_ids
-    distinct, filled = max(_distinct_and_filled(table, name) for name in keys or other_ids)
+    distinct, filled = max(map(count, keys or other_ids))
     speaks_of_orders = bool(orders) or any(map(hints.ORDER_DATE.fits, dates))
     if distinct >= _MOSTLY_DISTINCT * filled:
         return bool(orders and dates) or (
@@ -95,9 +110,21 @@ def _looks_like_a_log(
     return is_surely_an_id or speaks_of_orders or (bool(dates) and distinct > 0.1 * filled)
 
 
-def _distinct_and_filled(table: Table, name: str) -> tuple[int, int]:
-    cells = table.column(name)
-    known = (cells if cells.dtype.is_integer() else labels(table, name)).drop_nulls()
+def _distinct_and_filled(table: Table, sampled: Sampled | None, name: str) -> tuple[float, int]:
+    known = _keys_in(table, name)
     # Rising IDs are distinct, which is far quicker to see than by counting them.
     is_rising = known.dtype != pl.String and (known.slice(1) > known.head(-1)).all()
-    return len(known) if is_rising else known.n_unique(), len(known)
+    distinct: float = len(known) if is_rising else known.n_unique()
+    if sampled:
+        # Lines that are far apart are seldom drawn together, so each repeat stands for many more.
+        repeated = 0 if is_rising else known.filter(known.is_duplicated()).n_unique()
+        distinct = min(distinct, max(len(known) - repeated / sampled.share, len(known) / 2))
+        # Neighbours never are.
+        if len(neighbours := _keys_in(sampled.head, name)):
+            distinct = min(distinct, len(known) * neighbours.n_unique() / len(neighbours))
+    return distinct, len(known)
+
+
+def _keys_in(table: Table, name: str) -> pl.Series:
+    cells = table.column(name)
+    return (cells if cells.dtype.is_integer() else labels(table, name)).drop_nulls()

@@ -53,7 +53,7 @@ class RolledUp(Table):
     def saved_suffix(self) -> str:  # type: ignore[override]
         return self.lines.saved_suffix
 
-    def place(self, row: int) -> str:
+    def _own_place(self, row: int) -> str:
         return f"customer {self.cells[row, 0]}"
 
     def native_with(self, added: pl.DataFrame) -> Any:

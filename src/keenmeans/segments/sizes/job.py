@@ -20,8 +20,9 @@ from keenmeans.segments.sizes.bands import plausible_range, round_step
 from keenmeans.segments.sizes.cutting import MOST_BANDS, Cutter, Target
 from keenmeans.segments.sizes.model import FORMAT, Chart, SizeModel, place_people, rows_of
 from keenmeans.segments.sizes.result import Group, SizeChart
+from keenmeans.segments.sources.opening import load_table
+from keenmeans.segments.sources.source import InMemory
 from keenmeans.tables.options import Reading
-from keenmeans.tables.reading import read_table
 from keenmeans.tables.table import Table
 
 _USUAL_SIZES = ("S", "M", "L")
@@ -62,7 +63,7 @@ def size_chart(
     options |= {"fit": fit, "tolerance": tolerance, **reading}  # type: ignore[dict-item]
 
     progress("Reading the table")
-    rows = read_table(table, Reading(**reading))
+    rows = load_table(table, Reading(**reading))
     used = [
         _measurement(rows, name) for name in dict.fromkeys(map(rows.name_of, names_in(columns)))
     ]
@@ -86,7 +87,7 @@ def size_chart(
     model = SizeModel(FORMAT, VERSION, grouping.name if grouping else None, charts)
     return SizeChart(
         model=model,
-        table=rows,
+        source=InMemory(rows),
         added=model.place([*used, *filter(None, [grouping])]),
         options={name: each for name, each in options.items() if each is not None},
         groups=groups,

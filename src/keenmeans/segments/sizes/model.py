@@ -1,13 +1,21 @@
 """The saved size charts, and the placing of people in them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated
+from typing import Annotated, Self
 
 import msgspec
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
-from keenmeans.segments.base_model import NOT_EMPTY, BaseModel, Segment, centres_of, check_segments
+from keenmeans.segments.base_model import (
+    NOT_EMPTY,
+    BaseModel,
+    Segment,
+    centres_of,
+    check_segments,
+    renamed,
+)
 from keenmeans.segments.blocks import block_of, frame_of
 from keenmeans.segments.columns import Column, Kind
 from keenmeans.segments.features import sources_of
@@ -66,6 +74,10 @@ class SizeModel(BaseModel, frozen=True):
     @property
     def names(self) -> list[str]:
         return [segment.name for segment in self.charts[0].segments]
+
+    def _with_names(self, names: Sequence[str]) -> Self:
+        charts = (replace(chart, segments=renamed(chart.segments, names)) for chart in self.charts)
+        return replace(self, charts=tuple(charts))
 
     def place(self, columns: Sequence[Column]) -> pl.DataFrame:
         """Someone with a blank, or in a group that has no chart, is in no cell and gets no size."""

@@ -10,9 +10,10 @@ import numpy as np
 import polars as pl
 
 from keenmeans.segments.base_result import Result
-from keenmeans.segments.placing import notes_on_placing
+from keenmeans.segments.placing import count_remarkable, notes_on_placing, with_names
 from keenmeans.segments.profiles import Spread
 from keenmeans.segments.sizes.model import Chart, SizeModel
+from keenmeans.segments.sources.source import Placer
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class SizeChart(Result):
     """What `keenmeans.size_chart` returns."""
 
     model: SizeModel
+    added: pl.DataFrame
     groups: list[Group]
     faults: list[str]  # why some groups have no chart
 
@@ -86,7 +88,8 @@ class SizeChart(Result):
 
     @property
     def notes(self) -> list[str]:
-        return [*self.table.notes, *self.faults, *notes_on_placing(self.table, self.added)]
+        placing = notes_on_placing(self.table, self.added.columns, count_remarkable(self.added))
+        return [*self.table.notes, *self.faults, *placing]
 
     def summary(self) -> dict[str, Any]:
         """The result as plain data: what `keenmeans sizes --json` prints."""
@@ -131,6 +134,9 @@ class SizeChart(Result):
 
     def __repr__(self) -> str:
         return f"Size chart\n{self._segment_rows()}"
+
+    def _placer(self) -> Placer:
+        return lambda table: with_names(self.added.drop("segment_name"), self.model.names)
 
     def _label_of(self, group: Group) -> dict[str, Any]:
         return {} if self.model.by is None else {"group": group.chart.group}

@@ -1,0 +1,61 @@
+"""Placing new rows by a saved model, a part at a time, and saying what is odd about them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import polars as pl
+
+from keenmeans.segments.base_model import BaseModel
+from keenmeans.segments.drift.baseline import MOST_ROWS
+from keenmeans.segments.orders.roll_up import Day
+from keenmeans.segments.placing import count_remarkable, notes_on_placing
+from keenmeans.segments.sources.parts import Parts, merged_notes
+from keenmeans.tables.table import Table
+
+
+class _Placed(NamedTuple):
+    frame: pl.DataFrame
+    counts: Counter[str]
+    glimpse: tuple[pl.DataFrame, pl.DataFrame] | None
+    notes: tuple[str, ...]
+
+
+class Batch:
+    """`notes` and `drift` are complete once all the `frames` have been taken."""
+
+    def __init__(self, model: BaseModel, rows: Table | Parts, as_of: Day | None = None) -> None:
+        if isinstance(rows, Parts):
+            first = rows.parts[0].read()
+            if log := model.log_columns(first):
+                rows = rows.narrowed(set(map(first.name_of, log)), first.cells.width)
+            else:
+                rows = rows.knowing(model.customers(first, as_of))
+        self._model = model
+        self._rows = rows if isinstance(rows, Parts) else model.customers(rows, as_of)
+        self.n_rows = self._rows.n_rows if isinstance(self._rows, Parts) else len(self._rows.cells)
+        self.notes: list[str] = []
+        self.drift: list[str] = []
+
+    def frames(self) -> Iterator[pl.DataFrame]:
+        """The rows with their added columns, as they are written to a file."""
+        rows, counts, notes = self._rows, Counter[str](), []
+        glimpses: list[tuple[pl.DataFrame, pl.DataFrame]] = []
+        parts = rows.map(self._place) if isinstance(rows, Parts) else [self._place(rows)]
+        for placed in parts:
+            counts += placed.counts
+            glimpses += filter(None, [placed.glimpse])
+            notes.append(placed.notes)
+            yield placed.frame
+        self.notes = [*(rows.notes if isinstance(rows, Parts) else ()), *merged_notes(notes)]
+        self.notes += notes_on_placing(Table(pl.DataFrame()), self._added, counts)
+        if glimpses:
+            self.drift = self._model.drift_in(*map(pl.concat, zip(*glimpses, strict=True)))
+
+    def _place(self, table: Table) -> _Placed:
+        columns = self._model.read_columns(table)
+        added = self._model.place(columns)
+        self._added = added.columns
+        glimpse = self._model.glimpse(columns, added, -(-self.n_rows // MOST_ROWS))
+        notes = (*table.notes, *notes_on_placing(table, added.columns, {}))
+        return _Placed(table.cells_with(added), count_remarkable(added), glimpse, notes)

@@ -1,0 +1,94 @@
+"""One pass over all the rows, for every figure that is not left to the sample."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from keenmeans.errors import InputError
+from keenmeans.segments.columns import Kind, read_column
+from keenmeans.segments.features import Feature, Number, kinds_of, sources_of
+from keenmeans.segments.placing import place_rows, read_columns
+from keenmeans.segments.profiles import Tallies, tally
+from keenmeans.segments.refit.moves import count_moves
+from keenmeans.tables.table import Table
+
+CLOSE_CALL = 0.1  # The runner-up is less than this much farther than the nearest centre.
+
+
+@dataclass(frozen=True)
+class Census:
+    """The figures of two runs of rows add up to those of both."""
+
+    sizes: np.ndarray
+    close_calls: np.ndarray
+    inertia: float
+    tallies: Tallies
+    capped: Counter[tuple[str, str]]  # by column, and "low" or "high"
+    rare_members: pl.DataFrame  # their cells
+    moves: np.ndarray | None  # from the previous model's segments
+    placed: pl.DataFrame | None  # kept only for a table that is in memory
+
+    def __add__(self, other: "Census") -> "Census":
+        shared = self.tallies.keys() & other.tallies.keys()
+        return Census(
+            self.sizes + other.sizes,
+            self.close_calls + other.close_calls,
+            self.inertia + other.inertia,
+            {name: self.tallies[name] + other.tallies[name] for name in shared},
+            self.capped + other.capped,
+            pl.concat([self.rare_members, other.rare_members]),
+            None if self.moves is None else self.moves + other.moves,
+            None,
+        )
+
+
+@dataclass(frozen=True)
+class Counting:
+    """What is to be counted. It is sent to wherever the rows are."""
+
+    features: Sequence[Feature]
+    centres: np.ndarray
+    described: Mapping[str, Kind]
+    levels: Mapping[str, Sequence[str]]
+    rare: Mapping[int, int]  # for a segment that the sample hardly has, keep one member in so many
+    previous_centres: np.ndarray | None
+    keeps_placed: bool
+
+    def __call__(self, table: Table) -> Census:
+        columns, k = read_columns(table, kinds_of(self.features)), len(self.centres)
+        sources = sources_of(columns, self.features)
+        for name, kind in self.described.items():
+            with suppress(InputError):  # A column that is not used never stops the run.
+                columns.append(read_column(table, name, kind))
+        placed = place_rows(sources, self.features, self.centres)
+        labels = placed["segment"].fill_null(-1).to_numpy()
+        is_close = placed["margin"] < CLOSE_CALL * placed["distance"]
+        kept = [np.flatnonzero(labels == segment)[::step] for segment, step in self.rare.items()]
+        moves = None
+        if (earlier := self.previous_centres) is not None:
+            before = place_rows(sources, self.features, earlier)["segment"]
+            moves = count_moves(before, placed["segment"], len(earlier), k)
+        return Census(
+            np.bincount(labels + 1, minlength=k + 1)[1:],
+            np.bincount(placed["segment"].filter(is_close).to_numpy(), minlength=k),
+            float(np.square(placed["distance"].drop_nulls().to_numpy()).sum()),
+            tally(columns, labels, k, self.levels),
+            self._capped(sources),
+            table.cells[np.concatenate([np.empty(0, int), *kept])],
+            moves,
+            placed if self.keeps_placed else None,
+        )
+
+    def _capped(self, sources: pl.DataFrame) -> Counter[tuple[str, str]]:
+        counts: Counter[tuple[str, str]] = Counter()
+        for feature, values in zip(self.features, sources, strict=True):
+            if isinstance(feature, Number) and None not in (feature.low, feature.high):
+                known = values.drop_nulls().to_numpy()
+                low, high = known < np.float64(feature.low), known > np.float64(feature.high)
+                counts[feature.column, "low"] = int(np.count_nonzero(low))
+                counts[feature.column, "high"] = int(np.count_nonzero(high))
+        return counts

@@ -1,0 +1,128 @@
+"""What a model keeps of the rows that it was fitted to: a few shares and limits, and no row."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from keenmeans.backends.threads import map_on_threads
+from keenmeans.segments.features import Feature, Level, Number, compress, expand
+from keenmeans.tables.numbers import LARGEST
+
+FEWEST_ROWS = 20  # With fewer, edges would give single values away, and could show nothing.
+MOST_ROWS = 50_000
+_EDGES = np.array([0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95])
+_TAIL = 0.001
+
+_Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+class Distribution(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """In the user's units. A value outside `low` and `high` marks its row as far."""
+
+    edges: tuple[float, ...] = ()
+    below: tuple[_Share, ...] = ()  # the share of the known values up to each edge
+    blank: _Share = 0.0
+    typical: float = 0.0  # the median size of the values that are not 0
+    low: float | None = None
+    high: float | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.edges) != len(self.below):
+            raise ValueError("a distribution does not have one share for each edge")
+
+
+class Limits(NamedTuple):
+    low: np.ndarray
+    high: np.ndarray
+    distance: float
+
+
+class Baseline(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    rows: Annotated[int, msgspec.Meta(ge=1)]  # that the shares were measured on
+    features: tuple[Distribution, ...]
+    distance: Distribution
+    other_levels: dict[str, _Share]  # for each category, the share in none of the model's levels
+
+    def limits(self) -> Limits:
+        low = [-np.inf if each.low is None else each.low for each in self.features]
+        high = [np.inf if each.high is None else each.high for each in self.features]
+        reach = self.distance.high
+        return Limits(np.array(low), np.array(high), np.inf if reach is None else reach)
+
+
+def learn_baseline(
+    sources: pl.DataFrame, placed: pl.DataFrame, features: Sequence[Feature], centres: np.ndarray
+) -> Baseline:
+    """From a uniform sample of the rows."""
+    is_placed, step = placed["segment"].is_not_null(), -(-sources.height // MOST_ROWS)
+    sources, placed = (each.filter(is_placed).gather_every(step) for each in (sources, placed))
+    distributions = map_on_threads(
+        lambda pair: _of_feature(*pair),
+        list(zip(features, sources, strict=True)),
+        pl.thread_pool_size(),
+    )
+    labels = placed["segment"].to_numpy()
+    sizes = np.bincount(labels)[labels]
+    # A row draws its own centre towards itself, which a new row cannot.
+    distances = np.sort(placed["distance"].to_numpy() * np.sqrt((sizes + 1) / (sizes - 1).clip(1)))
+    apart = np.linalg.norm(centres - centres[0], axis=1)[1:]
+    reach = np.quantile(distances, 1 - _TAIL) * (1.25 + 1 / math.sqrt(len(distances)))
+    reach = float(reach or (apart.min() / 2 if len(apart) else 0))
+    distance = Distribution(*_edges_and_shares(distances), high=reach)
+    return Baseline(sources.height, tuple(distributions), distance, other_shares(sources, features))
+
+
+def other_shares(sources: pl.DataFrame, features: Sequence[Feature]) -> dict[str, float]:
+    shares: dict[str, float] = {}
+    for feature, values in zip(features, sources, strict=True):
+        if isinstance(feature, Level):
+            left = shares.get(feature.column, 1.0 if values.count() else 0.0)
+            shares[feature.column] = left - float(values.sum()) / max(values.count(), 1)
+    return {column: round(max(share, 0), 6) for column, share in shares.items()}
+
+
+def known_in_order(values: pl.Series) -> np.ndarray:
+    return np.sort(values.drop_nulls().to_numpy().astype(float))
+
+
+def shares_below(ordered: np.ndarray, edges: Sequence[float]) -> np.ndarray:
+    return ordered.searchsorted(edges, "right") / max(len(ordered), 1)
+
+
+def typical_size(values: np.ndarray) -> float:
+    return float(np.median(np.abs(values[values != 0]))) if values.any() else 0.0
+
+
+def _of_feature(feature: Feature, values: pl.Series) -> Distribution:
+    ordered = known_in_order(values)
+    blank = round(1 - len(ordered) / len(values), 6)
+    if not isinstance(feature, Number):
+        return Distribution((0.5,), (round(float(shares_below(ordered, [0.5])[0]), 6),), blank)
+    if not len(ordered):
+        return Distribution(blank=blank)
+    typical = float(f"{typical_size(ordered):.3g}") if len(ordered) >= FEWEST_ROWS else 0.0
+    return Distribution(*_edges_and_shares(ordered), blank, typical, *_limits(feature, ordered))
+
+
+def _edges_and_shares(ordered: np.ndarray) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """An edge lies between two values, so that it is nobody's, and rounding cannot cross it."""
+    if len(ordered) < FEWEST_ROWS or ordered[0] == ordered[-1]:
+        return (), ()
+    above = ordered.searchsorted(ordered[(_EDGES * len(ordered)).astype(int)], "right")
+    above = np.unique(above.clip(max=ordered.searchsorted(ordered[-1])))
+    edges = ((ordered[above - 1] + ordered[above]) / 2).tolist()
+    return tuple(edges), tuple(shares_below(ordered, edges).round(6).tolist())
+
+
+def _limits(feature: Number, ordered: np.ndarray) -> list[float]:
+    """Half the usual range beyond each end of it: over six standard deviations of a bell curve."""
+    ends = np.quantile(ordered, [_TAIL, 1 - _TAIL])
+    ends = compress(ends if ends[0] < ends[1] else ordered[[0, -1]], feature.log_unit)
+    room = np.ptp(ends) * (0.5 + 2 / math.sqrt(len(ordered)))
+    with np.errstate(over="ignore"):
+        limits = expand(ends + room * np.array([-1, 1]), feature.log_unit)
+    return limits.clip(-2 * LARGEST, 2 * LARGEST).tolist()

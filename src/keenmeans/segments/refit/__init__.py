@@ -1,0 +1,1 @@
+"""Fitting again on later data, with the numbers and names of an earlier model."""

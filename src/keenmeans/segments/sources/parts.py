@@ -1,0 +1,134 @@
+"""Passes over a table that is read a part at a time, here or on a Dask cluster."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from keenmeans.backends.crews import Crew, Result, ThreadCrew
+from keenmeans.errors import InputError
+from keenmeans.tables.parts.budget import in_words
+from keenmeans.tables.parts.part import Part
+from keenmeans.tables.sampling import sampled_rows, stride_for
+from keenmeans.tables.table import Table
+
+_CONTEXT_ROWS = 500
+_MOST_NOTES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    parts: Sequence[Part]
+    path: Path
+    notes: tuple[str, ...]
+    memory: int  # bytes, in each process
+    scheduler: str | None = None
+
+    @property
+    def n_rows(self) -> int:
+        """Of text, an estimate until `sampled` has counted them."""
+        return sum(part.n_rows for part in self.parts)
+
+    @property
+    def n_bytes(self) -> int:
+        return sum(part.n_bytes for part in self.parts)
+
+    @contextmanager
+    def crews(self) -> Iterator[tuple[Callable[[Sequence[Any]], Crew], int]]:
+        """A way to hand out items, and the number of processes that will hold them."""
+        if self.scheduler is None:
+            yield ThreadCrew, 1
+            return
+        from keenmeans.backends.dask.connection import connected
+        from keenmeans.backends.dask.crew import DaskCrew
+
+        with connected(self.scheduler) as client:
+            yield partial(DaskCrew, client), len(client.nthreads())
+
+    def run(self, operation: Callable[[Any], Result], items: Sequence[Any]) -> Iterator[Result]:
+        with self.crews() as (crew_of, _):
+            yield from crew_of(items).map(operation)
+
+    def map(
+        self, operation: Callable[[Table], Result], columns: Collection[str] | None = None
+    ) -> Iterator[Result]:
+        return self.run(lambda part: operation(part.read(columns)), self.parts)
+
+    def knowing(self, table: Table) -> "Parts":
+        """Each part then reads its numbers and dates in the light of these other rows."""
+        text = {cells.name: cells for cells in table.cells if cells.dtype == pl.String}
+        context = pl.DataFrame(text).gather_every(table.cells.height // _CONTEXT_ROWS + 1)
+        return replace(self, parts=[replace(part, context=context) for part in self.parts])
+
+    def whole(self, columns: Collection[str] | None = None) -> Table:
+        """Every row in memory."""
+        tables = list(self.map(_detached, columns))
+        heights = [table.cells.height for table in tables]
+        return self._joined(tables, heights, np.arange(sum(heights)))
+
+    def narrowed(self, columns: Collection[str], width: int) -> Table:
+        """Some columns of an order log, which has to be rolled up in memory."""
+        if (needed := 5 * self.n_bytes * len(columns) / width) > self.memory:
+            raise InputError(
+                f"An order log is rolled up in memory. This one needs about {in_words(needed)}, "
+                f"and {in_words(self.memory)} is allowed. Raise --memory, or roll it up first."
+            )
+        table = self.whole(columns)
+        note = "To save memory, the log's other columns were not read."
+        return replace(table, notes=(*table.notes, *[note] * (len(columns) < width)))
+
+    def sampled(self) -> tuple["Parts", Table]:
+        """The sample of the table, and the parts with their rows counted."""
+        width = len(self.parts[0].schema or self.parts[0].read().cells.columns)
+        parts, counted = self, None
+        while counted != (heights := [part.n_rows for part in parts.parts]):
+            stride, starts = stride_for(sum(heights), width), np.cumsum([0, *heights]).tolist()
+            draw = partial(_draw, stride=stride)
+            drawn = list(parts.run(draw, list(zip(parts.parts, starts, strict=False))))
+            counted = [height for height, _ in drawn]
+            pairs = zip(parts.parts, counted, strict=True)
+            parts = replace(parts, parts=[replace(part, n_rows=n) for part, n in pairs])
+            # Lines that are not rows matter only if they shift the rows that are drawn.
+            if counted[:-1] != heights[:-1] or stride != stride_for(sum(counted), width):
+                counted = None
+        positions = sampled_rows(0, sum(heights), stride)
+        sample = parts._joined([table for _, table in drawn], heights, positions)
+        return parts.knowing(sample), sample
+
+    def _joined(self, tables: list[Table], heights: list[int], positions: np.ndarray) -> Table:
+        starts = np.cumsum([0, *heights])
+
+        def locate(row: int) -> str:
+            number = int(starts.searchsorted(positions[row], "right")) - 1
+            return self.parts[number].read().place(int(positions[row] - starts[number]))
+
+        return replace(
+            tables[0],
+            cells=pl.concat([table.cells for table in tables], rechunk=False),
+            path=self.path,
+            notes=(*self.notes, *merged_notes([table.notes for table in tables])),
+            locate=locate,
+        )
+
+
+def merged_notes(by_part: Sequence[Sequence[str]]) -> list[str]:
+    notes = list(dict.fromkeys(note for notes in by_part for note in notes))
+    more = len(notes) - _MOST_NOTES
+    return notes[:_MOST_NOTES] + [f"There were {more:,} more such notes."] * (more > 0)
+
+
+def _draw(part_and_start: tuple[Part, int], stride: int) -> tuple[int, Table]:
+    part, start = part_and_start
+    table = part.read()
+    rows = sampled_rows(start, table.cells.height, stride)
+    return table.cells.height, _detached(replace(table, cells=table.cells[rows]))
+
+
+def _detached(table: Table) -> Table:
+    """Fit to be sent, and with no hold on the rows that it was cut from."""
+    return replace(table, locate=None, context=None)

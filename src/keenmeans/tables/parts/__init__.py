@@ -1,0 +1,1 @@
+"""A large file, or a folder of files, as parts that are read one at a time."""
