@@ -1,6 +1,8 @@
 import os
+import signal
 
 import pytest
+from keenmeans.cli import main
 from sql.databases import DuckDB, SQLite, postgres_programs, postgres_server
 
 
@@ -36,3 +38,10 @@ def database(request):
 def source(request):
     """A database that SQLAlchemy can read with the drivers at hand."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def run(capfd, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    return lambda *words: (main(list(map(str, words))), *capfd.readouterr())

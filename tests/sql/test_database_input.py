@@ -1,6 +1,5 @@
 """Tables read with --query."""
 
-import signal
 import sys
 import traceback
 from datetime import date, datetime
@@ -14,7 +13,6 @@ from polars.testing import assert_frame_equal
 from sql.databases import PASSWORD
 
 import keenmeans
-from keenmeans.cli import main
 from keenmeans.errors import InputError
 from keenmeans.tables import database as reader
 from keenmeans.tables.options import Reading
@@ -23,13 +21,6 @@ from keenmeans.tables.reading import read_table
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ALL = "SELECT * FROM customers"
 SIX = pl.DataFrame({"spend": [1.5, 2.25, 1.0, 11.0, 12.5, 10.0], "visits": [1, 2, 3, 7, 8, 9]})
-
-
-@pytest.fixture
-def run(capfd, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-    return lambda *words: (main(list(map(str, words))), *capfd.readouterr())
 
 
 def cells(url, query):

@@ -110,6 +110,8 @@ def test_nan_is_a_blank_and_decimals_are_numbers(database):
         (["a", "b", "c"], '="a"', "not a plain label"),
         ([date(2020, 1, 1), date(2024, 1, 1)], "03/04/2024", "--dates"),
         ([date(2020, 1, 1), date(2024, 1, 1)], "2024-02-31", "2024-02-31"),
+        ([date(2020, 1, 1), date(2024, 1, 1)], "2024-3-14 10:00", "not a date"),
+        ([date(2020, 1, 1), date(2024, 1, 1)], "2024-03-045", "not a date"),
         ([date(2020, 1, 1), date(2024, 1, 1)], 45355, "not a date"),
         ([date(2020, 1, 1), date(2024, 1, 1)], 2001101112, "not a date"),
     ],

@@ -9,6 +9,8 @@ from keenmeans.export.sql.steps import Step, Steps
 from keenmeans.tables.blanks import BLANK, PADDING
 from keenmeans.tables.options import DateOrder
 
+_POINT = "('.')"  # No country writes 03.04.2024 with the month first.
+
 
 def stripped(steps: Steps, text: exp.Expr) -> exp.Expr:
     # Few databases can hold the character 0.
@@ -49,26 +51,27 @@ def days_before(
     sql = steps.sql
     text = stripped(steps, sql("day_text(x)", x=sql.cell(column)))
     text = steps.add(Step.texts, f"{column} text", text)
+    ends = "AND SUBSTRING(x, 11, 1) IN ('', ' ', 'T')"
+    marks = "('-', '/', '.')"
     # Each is a test, and where the year, the month and the day begin.
-    layouts = [
-        ("SUBSTRING(x, 5, 1) IN ('-', '/', '.')", (1, 6, 9)),
-        (
-            "x BETWEEN '19' AND '21' AND is_number(x) AND SUBSTRING(x, 9, 2) IN ('', '.0')",
-            (1, 5, 7),
+    layouts = {
+        f"SUBSTRING(x, 5, 1) IN {marks} {ends}": (1, 6, 9),
+        "x BETWEEN '19' AND '21' AND SUBSTRING(x, 9, 3) IN ('', '.0')": (1, 5, 7),
+        f"SUBSTRING(x, 3, 1) IN {marks if order else _POINT} {ends}": (
+            (7, 1, 4) if order == "month-first" else (7, 4, 1)
         ),
-        (
-            "SUBSTRING(x, 3, 1) " + ("IN ('-', '/', '.')" if order else "= '.'"),
-            (7, 1, 4) if order == "month-first" else (7, 4, 1),
-        ),
-    ]
-    rewritten = "SUBSTRING(x, {}, 4) || '-' || SUBSTRING(x, {}, 2) || '-' || SUBSTRING(x, {}, 2)"
-    iso = sql.case((sql(test, x=text), sql(rewritten.format(*at), x=text)) for test, at in layouts)
-    iso = steps.add(Step.labels, f"{column} day", iso)
+    }
+    parts = "SUBSTRING(x, {}, 4) || SUBSTRING(x, {}, 2) || SUBSTRING(x, {}, 2)"
+    digits = sql.case((sql(t, x=text), sql(parts.format(*at), x=text)) for t, at in layouts.items())
+    digits = steps.add(Step.labels, f"{column} digits", digits)
+    # Checked first, since a database would make a day of 2024-3--4.
     value = sql(
-        "CASE WHEN blank = 0 THEN COALESCE("
-        "CASE WHEN iso LIKE '____-__-__' THEN days_between(iso, last) END, refusal) END",
+        "CASE WHEN blank = 0 THEN COALESCE(CASE "
+        "WHEN x LIKE '________' AND stripped(x, '0123456789') || '|' = '|' "
+        "THEN days_between(iso, last) END, refusal) END",
         blank=_place_among_blanks(steps, text),
-        iso=iso,
+        x=digits,
+        iso=sql(parts.replace("||", "|| '-' ||").format(1, 5, 7), x=digits),
         last=day.isoformat(),
         refusal=stop(steps, column, "not a date" if order else "not a date, or needs --dates,"),
     )

@@ -145,7 +145,7 @@ _ALL = [
         "lateral",
         {
             "as_text": "CAST(x AS NVARCHAR(4000)) COLLATE Latin1_General_100_BIN2",
-            "day_text": "CONVERT(NVARCHAR(4000), x, 126)",
+            "day_text": "CONVERT(NVARCHAR(4000), x, 126) COLLATE Latin1_General_100_BIN2",
             # Empty text would be cast to 0.
             "is_number": (
                 f"CAST(x AS NVARCHAR(4000)) <> '' AND ABS(TRY_CAST(x AS FLOAT)) <= {_LARGEST}"

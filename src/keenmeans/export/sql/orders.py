@@ -13,10 +13,11 @@ from keenmeans.tables.options import DateOrder
 
 _LINES, _TOTALS, CUSTOMERS = (PREFIX + name for name in ("lines", "totals", "customers"))
 
-_SALE = "(km_amount >= 0 OR km_amount IS NULL)"
+_SALE = "COALESCE(km_amount, 0) >= 0"
 _ORDERS = f"COUNT(DISTINCT CASE WHEN {_SALE} THEN km_order END)"
 _LONE_LINES = f"COUNT(CASE WHEN {_SALE} AND km_order IS NULL THEN 1 END)"
-# Sums of cents are not exact, so 12 digits are kept, and a full refund leaves 0.
+# Sums of cents are not exact, so 12 digits are kept, and a full refund leaves 0. 0.434 is
+# 1 / LN(10): databases differ on LOG10.
 _POWER = "POWER(CAST(10 AS DOUBLE), 11 - FLOOR(LN(ABS(km_sum)) * 4.342944819e-1))"
 _SPEND = (
     f"CASE WHEN ABS(km_sum) > 1e-9 * km_typical THEN FLOOR(km_sum * {_POWER} + 5e-1) / {_POWER} "
@@ -34,7 +35,7 @@ def rolled_up(
 
     totals = exp.select(
         "km_customer",
-        *(sql("any_of(x)", x=exp.column(name)).as_(name) for name in carried.values()),
+        *(sql("any_of(x)", x=exp.column(name)).as_(f"{name}_any") for name in carried.values()),
         sql(f"MIN(CASE WHEN {_SALE} THEN km_age END)").as_("km_recency"),
         sql(
             f"{_ORDERS} + {_LONE_LINES}" if log.order else f"COUNT(CASE WHEN {_SALE} THEN 1 END)"
@@ -53,7 +54,7 @@ def rolled_up(
         totals.select("MIN(MIN(km_age)) OVER () AS km_newest", copy=False)
         recency = sql("km_recency - CASE WHEN km_newest < 0 THEN km_newest ELSE 0 END")
 
-    kept = {name: exp.column(alias) for name, alias in carried.items()}
+    kept = {name: exp.column(f"{alias}_any") for name, alias in carried.items()}
     measures = dict(zip(MEASURES, [recency, sql("km_frequency"), sql(_SPEND)], strict=True))
     customers = exp.select(*(each.as_(sql.name(name)) for name, each in (kept | measures).items()))
     customers.from_(_TOTALS, copy=False).where("km_customer IS NOT NULL", copy=False)
@@ -80,8 +81,8 @@ def _lines(
 def _is_steady(sql: Trees, name: str, cell: exp.Column) -> exp.Expr:
     """A column that is clustered on must be the same on all of a customer's lines."""
     return sql(
-        "CASE WHEN km_customer IS NULL OR MIN(x) = MAX(x) THEN 1 ELSE stop(start || km_customer) "
-        "END = 1",
+        "CASE WHEN km_customer IS NULL OR MIN(x) = MAX(x) THEN 1 "
+        "ELSE stop(start || MIN(km_customer)) END = 1",
         x=sql("COALESCE(as_text(x), '')", x=cell),
         start=f"keenmeans: {name} changes between the lines of customer ",
     )

@@ -51,7 +51,7 @@ class Steps:
     def constant(self, name: str, text: str) -> exp.Column:
         """Long text is written once, however many columns need it."""
         if text not in self._constants:
-            self._constants[text] = self.add(Step.words, name, text)
+            self._constants[text] = self.add(Step.words, name, self.sql("as_text(x)", x=text))
         return self._constants[text]
 
     def select(self, table: exp.Table, columns: Sequence[exp.Expr]) -> exp.Select:
