@@ -67,6 +67,19 @@ def test_bounds_last_from_round_to_round(anywhere, X):
     assert sum(rows.map(lambda shard: shard.ledger.visits[0])) < 3100
 
 
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_rows_off_the_wire_are_read_in_place_though_unaligned(X, dtype, order):
+    X = X.astype(dtype)
+    received = np.ndarray(X.shape, dtype, b"." + X.tobytes(order), offset=1, order=order)
+    assert not received.flags.aligned
+    lazy = da.from_delayed(dask.delayed(lambda: received)(), X.shape, dtype)
+    assert DaskRows(lazy).map(lambda shard: np.shares_memory(shard.values, received)) == [True]
+    model, expected = (KMeans(5, init=X[:5], tol=0).fit(rows) for rows in (lazy, X))
+    assert_array_equal(model.cluster_centers_, expected.cluster_centers_)
+    assert_array_equal(model.transform(lazy).compute(), expected.transform(X))
+
+
 def test_a_partition_that_comes_back_in_another_order_drops_its_bounds(X, monkeypatch):
     monkeypatch.setattr(on_threads, "room_for_partitions", lambda: 0)
     rng = np.random.default_rng(0)

@@ -7,14 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from keenmeans.backends.dense import DenseShard, is_readable_in_place
+from keenmeans.backends.dense import DenseShard
 from keenmeans.backends.host import Tally, average
 from keenmeans.backends.memory import MemoryRows
 from keenmeans.core.seam import Result, Rows, Step
 
 
 def shard_of(values: np.ndarray, weights: np.ndarray | None = None, start: int = 0) -> DenseShard:
-    return DenseShard(values if is_readable_in_place(values) else values.copy(), weights, start)
+    """Rows that came over a network seldom start on a whole word, and are read where they lie.
+
+    The kernels' vector loads assume no alignment, and a copy in every round would outweigh it.
+    """
+    has_plain_steps = all(step >= 0 and step % values.itemsize == 0 for step in values.strides)
+    return DenseShard(values if has_plain_steps else values.copy(), weights, start)
 
 
 class Ledgers:
