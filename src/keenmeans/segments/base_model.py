@@ -22,6 +22,7 @@ from keenmeans.segments.placing import read_columns
 from keenmeans.segments.sources.opening import load_table
 from keenmeans.tables.destination import file_destination
 from keenmeans.tables.frames import ArrayTable
+from keenmeans.tables.json_lines import frame_of_records
 from keenmeans.tables.options import Reading
 from keenmeans.tables.table import Table, listing
 
@@ -86,12 +87,19 @@ class BaseModel(Heading, frozen=True, forbid_unknown_fields=True):
             DriftWarning: The rows no longer resemble those that were fitted.
         """
         rows = self.customers(load_table(table, Reading(**reading)), as_of)
+        if rows.cells.height == 1 and (quick := self._place_quickly(rows)) is not None:
+            return rows.native_with(quick)
         columns = self.read_columns(rows)
         added = self.place(columns)
         glimpse = self.glimpse(columns, added, -(-added.height // MOST_ROWS))
         if glimpse and (drift := self.drift_in(*glimpse)):
             warnings.warn("\n".join([DRIFT_HEADING, *drift]), DriftWarning, stacklevel=2)
         return rows.native_with(added)
+
+    def assign_one(self, customer: Mapping[str, Any]) -> dict[str, Any]:
+        """The cells that `assign` would add to one row, given as {column: value}."""
+        rows = Table(frame_of_records([customer]))
+        return self.place(self.read_columns(rows)).row(0, named=True)
 
     def rename(self, segment: int | str, name: str) -> Self:
         """A copy in which a segment, given by its number or its name, has a new name."""
@@ -149,6 +157,9 @@ class BaseModel(Heading, frozen=True, forbid_unknown_fields=True):
     def to_json(self) -> bytes:
         """The contents of `model.json`."""
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+
+    def _place_quickly(self, one_row: Table) -> pl.DataFrame | None:
+        return None
 
     def _with_names(self, names: Sequence[str]) -> Self:
         raise NotImplementedError

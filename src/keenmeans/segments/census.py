@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from keenmeans.backends.threads import map_on_threads
 from keenmeans.errors import InputError
 from keenmeans.segments.columns import Kind, read_column
 from keenmeans.segments.features import Feature, Number, kinds_of, sources_of
@@ -77,18 +78,21 @@ class Counting:
             np.bincount(placed["segment"].filter(is_close).to_numpy(), minlength=k),
             float(np.square(placed["distance"].drop_nulls().to_numpy()).sum()),
             tally(columns, labels, k, self.levels),
-            self._capped(sources),
+            _count_capped(self.features, sources),
             table.cells[np.concatenate([np.empty(0, int), *kept])],
             moves,
             placed if self.keeps_placed else None,
         )
 
-    def _capped(self, sources: pl.DataFrame) -> Counter[tuple[str, str]]:
-        counts: Counter[tuple[str, str]] = Counter()
-        for feature, values in zip(self.features, sources, strict=True):
-            if isinstance(feature, Number) and None not in (feature.low, feature.high):
-                known = values.drop_nulls().to_numpy()
-                low, high = known < np.float64(feature.low), known > np.float64(feature.high)
-                counts[feature.column, "low"] = int(np.count_nonzero(low))
-                counts[feature.column, "high"] = int(np.count_nonzero(high))
-        return counts
+
+def _count_capped(features: Sequence[Feature], sources: pl.DataFrame) -> Counter[tuple[str, str]]:
+    def count(pair: tuple[Feature, pl.Series]) -> dict[tuple[str, str], int]:
+        feature, values = pair
+        if not isinstance(feature, Number) or feature.low is None or feature.high is None:
+            return {}
+        values = values.cast(pl.Float64) if values.dtype == pl.Float32 else values
+        beyond = {"low": values < feature.low, "high": values > feature.high}
+        return {(feature.column, side): int(rows.sum()) for side, rows in beyond.items()}
+
+    counts = map_on_threads(count, list(zip(features, sources, strict=True)), pl.thread_pool_size())
+    return Counter({key: number for each in counts for key, number in each.items()})

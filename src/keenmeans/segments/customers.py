@@ -21,16 +21,14 @@ def customers_in(
     if as_is and named != LogColumns():
         raise InputError("--as-is cannot go with --customer, --date, --amount or --order.")
     source = OnDisk(rows) if isinstance(rows, Parts) else InMemory(rows)
-    table = source.table
+    table = source.sample
     if table.cells.height == 0:
         raise InputError("The table has no rows.")
     if previous and not as_is:
         earlier = previous.log_columns(table, named)
         named, as_is = earlier or named, not earlier and named == LogColumns()
-    sampled = None
-    if isinstance(source, OnDisk) and source.is_sampled and not as_is:
-        head = next(part for part in source.parts.parts if part.n_rows).read()
-        sampled = Sampled(table.cells.height / source.n_rows, head)
+    share = table.cells.height / source.n_rows
+    sampled = Sampled(share, source.head()) if source.is_sampled and not as_is else None
     log = None if as_is else recognise(table, named, id_column, sampled)
     if log is None:
         if as_of is not None:
@@ -38,6 +36,7 @@ def customers_in(
                 "--as-of is for an order log: name its --customer, --date and --amount."
             )
         return source
+    table = source.table
     if isinstance(source, OnDisk):
         table = source.parts.narrowed(set(log.columns), table.cells.width)
     return InMemory(roll_up(table, log.pinned_to(as_of)))

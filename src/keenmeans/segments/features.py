@@ -73,7 +73,7 @@ class Number(_Feature, frozen=True, tag="number", omit_defaults=True):
 
     def prepared(self, values: np.ndarray) -> np.ndarray:
         if self.low is not None or self.high is not None:
-            values = np.clip(values, self.low, self.high)
+            values = values.clip(self.low, self.high)
         shifted = compress(values, self.log_unit) - self.offset
         shifted *= self.weight / self.scale
         return shifted
@@ -116,9 +116,14 @@ def prepare_block(block: np.ndarray, features: Sequence[Feature]) -> np.ndarray:
 def prepare(sources: pl.DataFrame, features: Sequence[Feature], dtype: type = float) -> np.ndarray:
     """All the prepared rows, in the C order that the engine fits fastest."""
     matrix: np.ndarray = np.empty(sources.shape, dtype)
-    map_blocks(
-        sources, lambda rows, block: matrix.__setitem__(rows, prepare_block(block, features))
-    )
+
+    def fill(rows: slice, block: np.ndarray) -> None:
+        # To turn and to narrow in one step is several times slower.
+        matrix[rows] = np.ascontiguousarray(
+            prepare_block(block, features).astype(dtype, copy=False)
+        )
+
+    map_blocks(sources, fill)
     return matrix
 
 

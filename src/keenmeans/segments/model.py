@@ -1,7 +1,8 @@
 """The saved model: all that is needed to place new customers, and no customer's row."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Self
+from functools import cached_property
+from typing import Annotated, Any, Self
 
 import msgspec
 import polars as pl
@@ -20,9 +21,11 @@ from keenmeans.segments.drift.baseline import FEWEST_ROWS, Baseline
 from keenmeans.segments.drift.comparing import differences
 from keenmeans.segments.features import Feature, kinds_of, sources_of
 from keenmeans.segments.judging.verdict import Structure
+from keenmeans.segments.one_row import OneRowPlacer
 from keenmeans.segments.orders.roll_up import Day, OrderLog, roll_up
 from keenmeans.segments.placing import place_rows, with_names
 from keenmeans.segments.roles import LeftOut
+from keenmeans.tables.frames import ArrayTable
 from keenmeans.tables.sampling import sampled_rows
 from keenmeans.tables.table import Table
 
@@ -40,7 +43,7 @@ class Fit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     structure: Structure
 
 
-class Model(BaseModel, frozen=True):
+class Model(BaseModel, frozen=True, dict=True):
     """A segmentation that can place new customers. A segment's number is its position."""
 
     features: Annotated[tuple[Feature, ...], NOT_EMPTY]
@@ -94,6 +97,21 @@ class Model(BaseModel, frozen=True):
         if not self.baseline:
             return []
         return differences(self.baseline, self.features, self.segments, sources, added)
+
+    def assign_one(self, customer: Mapping[str, Any]) -> dict[str, Any]:
+        return self._one_row.place(customer) or super().assign_one(customer)
+
+    def _place_quickly(self, one_row: Table) -> pl.DataFrame | None:
+        names = one_row.cells.columns
+        if isinstance(one_row, ArrayTable):
+            names = self._name_array(one_row).cells.columns
+        added = self._one_row.place(dict(zip(names, one_row.cells.row(0), strict=True)))
+        return self._one_row.as_frame(added) if added else None
+
+    @cached_property
+    def _one_row(self) -> OneRowPlacer:
+        limits = self.baseline.limits() if self.baseline else None
+        return OneRowPlacer(self.features, centres_of(self.segments), self.names, limits)
 
     def _with_names(self, names: Sequence[str]) -> Self:
         return msgspec.structs.replace(self, segments=renamed(self.segments, names))

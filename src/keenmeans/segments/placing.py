@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -34,6 +35,28 @@ def read_columns(table: Table, kinds: Mapping[str, Kind]) -> list[Column]:
     return map_on_threads(read, list(kinds), pl.thread_pool_size())
 
 
+class Placement(NamedTuple):
+    labels: np.ndarray  # (2, rows): the nearest centre and the next, or -1
+    figures: np.ndarray  # (2, rows): the distance, and how much farther the next is
+    is_far: np.ndarray
+
+
+@np.errstate(invalid="ignore")  # where there is no centre, the distance is infinite
+def place_block(
+    block: np.ndarray, features: Sequence[Feature], centres: np.ndarray, limits: Limits | None
+) -> Placement:
+    """`block` is in the user's units, and is written to."""
+    is_far = np.zeros(len(block), bool)
+    if limits:  # before the caps hide it
+        is_far = ((block < limits.low) | (block > limits.high)).any(axis=1)
+    labels, errors = two_nearest(prepare_block(block, features), centres)
+    figures = np.sqrt(errors, out=errors)
+    figures[1] -= figures[0]
+    if limits:
+        is_far |= (figures[0] > limits.distance) & (labels[0] >= 0)
+    return Placement(labels, figures, is_far)
+
+
 def place_rows(
     sources: pl.DataFrame,
     features: Sequence[Feature],
@@ -47,13 +70,9 @@ def place_rows(
     labels, figures = np.empty((2, sources.height), np.int32), np.empty((2, sources.height))
     is_far = np.empty(sources.height, bool)
 
-    @np.errstate(invalid="ignore")  # where there is no centre, the distance is infinite
     def place(rows: slice, block: np.ndarray) -> None:
-        if limits:  # before the caps hide it
-            is_far[rows] = ((block < limits.low) | (block > limits.high)).any(axis=1)
-        labels[:, rows], errors = two_nearest(prepare_block(block, features), centres)
-        distance, farther = np.sqrt(errors, out=errors)
-        figures[0, rows], figures[1, rows] = distance, farther - distance
+        found = place_block(block, features, centres, limits)
+        labels[:, rows], figures[:, rows], is_far[rows] = found
 
     map_blocks(sources, place)
     placed = []
@@ -62,7 +81,7 @@ def place_rows(
         absent = np.flatnonzero(labels[rank] < 0)
         placed += [column.scatter(absent, None) for column in pair] if len(absent) else pair
     if limits:
-        placed.append(pl.Series(FAR, (is_far | (figures[0] > limits.distance)) & (labels[0] >= 0)))
+        placed.append(pl.Series(FAR, is_far))
     return pl.DataFrame(placed)
 
 

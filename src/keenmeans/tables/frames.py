@@ -35,11 +35,15 @@ class PandasTable(Table):
         return side_by_side(_pandas_cells(levels), rows)
 
     def native_with(self, added: pl.DataFrame) -> Any:
-        rows = self.original.rename(columns=renamings(self.cells.columns, added.columns))
+        import pandas as pd
+
+        renamed = renamings(self.cells.columns, added.columns)
+        rows = self.original.rename(columns=renamed) if renamed else self.original
         padding = ("",) * (rows.columns.nlevels - 1)
-        for column in added:
-            rows[(column.name, *padding) if padding else column.name] = _to_pandas(column)
-        return rows
+        more = {(c.name, *padding) if padding else c.name: _to_pandas(c) for c in added}
+        joined = pd.concat([rows, pd.DataFrame(more, rows.index, copy=False)], axis=1)
+        joined.attrs, joined.columns.names = rows.attrs, rows.columns.names
+        return joined
 
     def as_native(self, frame: pl.DataFrame) -> Any:
         import pandas as pd
@@ -104,11 +108,14 @@ def _pandas_cells(frame: Any) -> pl.DataFrame:
         "_".join(filter(None, map(str, label))) if isinstance(label, tuple) else label
         for label in frame.columns
     )
-    return pl.DataFrame({name: _from_pandas(frame.iloc[:, j]) for j, name in enumerate(names)})
+    columns = (_from_pandas(column) for _, column in frame.items())
+    return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
 
 def _from_pandas(column: Any) -> pl.Series:
     kind = column.dtype.kind
+    if kind in "biuf" and isinstance(column.dtype, np.dtype):
+        return pl.Series(column.to_numpy(), nan_to_null=True)
     if kind == "f":
         return pl.Series(column.to_numpy(na_value=np.nan), nan_to_null=True)
     if kind in "biu":
@@ -129,6 +136,7 @@ def _to_pandas(column: pl.Series) -> Any:
     import pandas as pd
 
     if isinstance(column.dtype, pl.Enum):
-        codes = column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-        return pd.Categorical.from_codes(codes, column.dtype.categories.to_list())
+        codes = column.to_physical().cast(pl.Int32)
+        codes = codes.fill_null(-1) if codes.has_nulls() else codes
+        return pd.Categorical.from_codes(codes.to_numpy(), column.dtype.categories.to_list())
     return column.to_numpy(writable=True)

@@ -127,7 +127,8 @@ def _folded(name: str) -> str:
 
 def side_by_side(kept: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
     """Join two frames of one height. Where names clash, the kept column is renamed."""
-    return kept.rename(renamings(kept.columns, added.columns)).hstack(added)
+    renamed = renamings(kept.columns, added.columns)
+    return (kept.rename(renamed) if renamed else kept).hstack(added)
 
 
 def renamings(names: Sequence[str], reserved: Collection[str]) -> dict[str, str]:

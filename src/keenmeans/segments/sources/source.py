@@ -26,6 +26,7 @@ from keenmeans.tables.writing import write_frames, write_table
 Placer = Callable[[Table], pl.DataFrame]  # gives the columns that are added to some rows
 Preparer = Callable[[Table], np.ndarray]
 
+_HEAD_ROWS = 20_000
 _SHARE_FOR_BOUNDARIES = 0.35  # of the memory
 
 
@@ -44,6 +45,10 @@ class Source(ABC):
         self, operation: Callable[[Table], Result], columns: Collection[str] | None = None
     ) -> Iterator[Result]:
         """Run on each run of rows, in order. `columns` are all that the operation reads."""
+
+    @abstractmethod
+    def head(self) -> Table:
+        """Some thousands of the first rows."""
 
     @abstractmethod
     def prepared(
@@ -76,6 +81,9 @@ class InMemory(Source):
     ) -> Iterator[Result]:
         yield operation(self.table)
 
+    def head(self) -> Table:
+        return replace(self.table, cells=self.table.cells.head(_HEAD_ROWS))
+
     @contextmanager
     def prepared(self, prepare: Preparer, columns: Collection[str], k: int) -> Iterator[Rows]:
         yield rows_in_memory(prepare(self.table), k)
@@ -98,6 +106,9 @@ class OnDisk(Source):
         self, operation: Callable[[Table], Result], columns: Collection[str] | None = None
     ) -> Iterator[Result]:
         return self.parts.map(operation, None if columns is None else self._spelled(columns))
+
+    def head(self) -> Table:
+        return InMemory(next(part for part in self.parts.parts if part.n_rows).read()).head()
 
     @contextmanager
     def prepared(self, prepare: Preparer, columns: Collection[str], k: int) -> Iterator[Rows]:
