@@ -12,7 +12,6 @@ from keenmeans.kernels.gpu.common import MOVED
 from keenmeans.kernels.gpu.filter import filter_rows
 
 MOST_CLUSTERS = 2**19  # a shortlist holds int16
-_SWEEP_TO_RECORD = 3  # by then the kernels are loaded, and more sweeps are likely
 
 
 class Assigner:
@@ -29,11 +28,11 @@ class Assigner:
         self._decide = decide_blocks(d) | {"D": d, "LANES": blocks["LANES"]}
         self._pack = row_blocks(d, 1024) | self._columns
         # Kernels that work through a list stay on the chip until it is done.
-        self._programs = 2
-        if frame.is_cuda:
-            self._programs = (
-                32 * torch.cuda.get_device_properties(frame.device).multi_processor_count
-            )
+        is_real = frame.is_cuda
+        processors = (
+            torch.cuda.get_device_properties(frame.device).multi_processor_count if is_real else 0
+        )
+        self._programs = max(32 * processors, 2)
 
         self.labels = frame.new_full((n,), -1, dtype=torch.int32)
         self._half = frame.new_zeros((self._padded_k, half_width(d)), dtype=torch.float16)
@@ -50,29 +49,7 @@ class Assigner:
             self.counters,
         )
 
-        self._centres = frame.new_empty((k, d))
-        self._graph: torch.cuda.CUDAGraph | None = None
-        self._sweeps, self._can_replay = 0, frame.is_cuda and pieces.is_whole
-
     def sweep(self, centres: torch.Tensor) -> None:
-        """Launching from Python can take longer than the kernels, so later sweeps are replayed."""
-        self._centres.copy_(centres)
-        self._sweeps += 1
-        if self._can_replay and self._sweeps == _SWEEP_TO_RECORD:
-            graph = torch.cuda.CUDAGraph()
-            with torch.cuda.stream(torch.cuda.Stream()):
-                graph.capture_begin(capture_error_mode="thread_local")
-                try:
-                    self._launch(self._centres)
-                finally:
-                    graph.capture_end()
-            self._graph = graph
-        if self._graph is None:
-            self._launch(self._centres)
-        else:
-            self._graph.replay()
-
-    def _launch(self, centres: torch.Tensor) -> None:
         self._zeroed.zero_()
         packed = self._half_norms, self._maxima
         grid = (triton.cdiv(self.k, self._pack["ROWS"]),)

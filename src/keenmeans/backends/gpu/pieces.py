@@ -87,7 +87,6 @@ class Pieces:
         self.size = size
         self._spans = [slice(start, min(start + size, n)) for start in range(0, n, size)]
         self._kept = [self._bring(span) for span in self._spans if span.stop <= n_kept]
-        self.is_whole = len(self._kept) == len(self._spans) == 1
 
     def _bring(self, span: slice) -> Piece:
         values = self.values[span]

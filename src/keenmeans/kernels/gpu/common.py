@@ -40,9 +40,7 @@ def relabel(
     flags = (moved.to(tl.int32) << 16) | unsure.to(tl.int32)
     counts = tl.sum(flags).to(tl.int64)
     both = counters.to(tl.pointer_type(tl.int64))
-    firsts = tl.atomic_add(
-        both, (counts >> 16 << 32) | (counts & 0xFFFF), counts > 0, sem="relaxed"
-    )
+    firsts = tl.atomic_add(both, (counts >> 16 << 32) | (counts & 0xFFFF), sem="relaxed")
     before = tl.cumsum(flags, 0) - flags
     place = (firsts >> 32).to(tl.int32) + (before >> 16)
     tl.store(labels + rows, new, moved)
