@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint bench
 
 demo: .venv/with-base
-	$(BIN)/keenmeans segment examples/customers.csv -k 4 --out out --overwrite
+	$(BIN)/keenmeans segment examples/customers.csv --out out --overwrite
 
 test: .venv/with-test
 	$(BIN)/pytest -q -n auto

@@ -1,5 +1,6 @@
 """The examples in the docs run, and show what the program gives."""
 
+import json
 import re
 import runpy
 from pathlib import Path
@@ -9,13 +10,19 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import keenmeans
+from keenmeans.segments.loading import json_schema
 
 ROOT = Path(__file__).parents[2]
 
 
-def first_block(page, language):
-    text = (ROOT / page).read_text("utf-8")
-    return re.search(rf"```{language}\n(.*?)```", text, re.DOTALL)[1]
+PAGES = [
+    path.relative_to(ROOT).as_posix() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
+]
+RUNNABLE = ["README.md", *(f"docs/{name}.md" for name in ("segmenting", "refitting", "sizes"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
 @pytest.fixture(autouse=True)
@@ -23,23 +30,41 @@ def _examples_folder(folder):
     (folder / "examples").symlink_to(ROOT / "examples")
 
 
-def test_the_commands_print_the_table_shown(run):
-    lines = first_block("docs/segmenting.md", "sh").splitlines()
-    statuses, outputs, _ = zip(
-        *(run(line.removeprefix("keenmeans")) for line in lines), strict=True
-    )
-    assert set(statuses) == {0}
-    assert first_block("docs/segmenting.md", "text") in outputs[0]
+@pytest.mark.parametrize("page", RUNNABLE)
+def test_the_commands_run_and_print_the_tables_shown(run, page):
+    lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
+    done = [run(line.removeprefix("keenmeans")) for line in lines if line.startswith("keenmeans")]
+    assert {status for status, *_ in done} == {0}
+    for table in blocks(page, "text"):
+        assert table in "".join(output for _, output, _ in done)
 
 
-def test_the_python_example_saves_the_model_that_it_loads():
-    names = {}
-    exec(first_block("docs/segmenting.md", "python"), names)
-    assert names["model"] == names["result"].model
+@pytest.mark.parametrize("page", [*RUNNABLE, "docs/estimators.md"])
+def test_the_python_examples_run(page):
+    assert (examples := blocks(page, "python"))
+    for example in examples:
+        exec(example, {})
+
+
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", (ROOT / page).read_text("utf-8")
+    ):
+        target = (ROOT / page).parent / file if file else ROOT / page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+def test_the_schema_is_that_of_the_models():
+    saved = json.loads((ROOT / "docs/model.schema.json").read_text("utf-8"))
+    assert saved == json.loads(json.dumps(json_schema()))
 
 
 def test_the_model_shown_is_the_model_saved():
-    Path("shown.json").write_text(first_block("docs/model-format.md", "json"))
+    Path("shown.json").write_text(blocks("docs/model-format.md", "json")[0])
     shown, fitted = keenmeans.load("shown.json"), keenmeans.segment("six_customers.csv", 2).model
     assert (shown.features, shown.left_out) == (fitted.features, fitted.left_out)
     assert shown.segments == fitted.segments

@@ -41,6 +41,27 @@ def hostile(folder, n_columns):
     return keenmeans.segment(path, 3, columns=[*NAMES, "<b>plan</b>"][:n_columns], value=NAMES[1])
 
 
+@pytest.mark.parametrize("width", [375, 1200])
+def test_a_size_chart_shows_hostile_names_as_text(show, width):
+    people = pl.read_csv(EXAMPLES / "people.csv").rename({"height": NAMES[0], "weight": NAMES[1]})
+    people = people.with_columns(pl.col("sex").replace("man", LEVELS[0]))
+    chart = keenmeans.size_chart(people, NAMES[:2], sizes=LEVELS, by="sex")
+    page = show(chart.report(), width=width)
+    text = page.text_content("main")
+    assert [each for each in [*NAMES[:2], *LEVELS] if each not in text] == []
+    assert page.locator("img, script, svg[onload], [onclick]").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+@pytest.mark.parametrize("width", [375, 1200])
+def test_a_refit_shows_hostile_names_as_text(show, tmp_path, width):
+    first = hostile(tmp_path, 2).rename(0, LEVELS[0])
+    page = show(keenmeans.segment(first.table.path, 2, previous=first).report(), width=width)
+    assert LEVELS[0] in page.inner_text("#changes")
+    assert page.locator("#changes .moves tbody tr").count() == 3
+    assert page.evaluate(OVERFLOWING) == []
+
+
 @pytest.mark.parametrize("n_columns", [2, 4])
 def test_hostile_names_and_values_appear_as_text(show, tmp_path, n_columns):
     result = hostile(tmp_path, n_columns)

@@ -12,19 +12,21 @@ from keenmeans.tables.passwords import may_hold_a_password
 from keenmeans.tables.table import Table
 
 
-def repeating(table: Table, options: Mapping[str, Any]) -> str:
+def repeating(
+    table: Table, options: Mapping[str, Any], command: str = "segment", function: str = "segment"
+) -> str:
     """It names the file alone: a folder can give away a user's or a client's name."""
     lines = table.lines if isinstance(table, RolledUp) else table
     if may_hold_a_password(options.get("query", "")):
         options = {**options, "query": "QUERY"}
     if table.path is None and not isinstance(lines, FileTable) and "query" not in options:
         arguments = (f"{name}={_plain(value)!r}" for name, value in options.items())
-        return f"keenmeans.segment({', '.join(['table', *arguments])})"
+        return f"keenmeans.{function}({', '.join(['table', *arguments])})"
     file = "DATABASE_URL" if "query" in options else "-"  # standard input
     if table.path:
         file = "./" * table.path.name.startswith("-") + table.path.name
     words = [word for name, value in options.items() for word in _words(name, _plain(value))]
-    return shlex.join(["keenmeans", "segment", file, *words])
+    return shlex.join(["keenmeans", command, file, *words])
 
 
 def _plain(value: Any) -> Any:

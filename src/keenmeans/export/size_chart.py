@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.export import page
+from keenmeans.export.command import repeating
 from keenmeans.export.measures import UNKNOWN, figure, percent
 from keenmeans.segments.profiles import SAMPLED_MEMBERS, Spread
 from keenmeans.segments.sizes.lookup import edge_text, lookup_lines, range_text
@@ -31,6 +32,7 @@ def size_chart_page(result: SizeChart) -> str:
         file=file,
         result=result,
         names=result.model.names,
+        command=repeating(result.table, result.options, "sizes", "size_chart"),
         grids_of=_grids,
         lookup_lines=lookup_lines,
         say=_say,

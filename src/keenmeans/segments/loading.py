@@ -1,6 +1,7 @@
 """Opening a model file of either kind."""
 
 import os
+from typing import Any
 
 import msgspec
 
@@ -13,6 +14,16 @@ from keenmeans.segments.sizes.model import SizeModel
 from keenmeans.tables.paths import read_bytes, user_path
 
 _KINDS: dict[str, type[Model | SizeModel]] = {model.FORMAT: Model, size_model.FORMAT: SizeModel}
+
+
+def json_schema() -> dict[str, Any]:
+    """What docs/model.schema.json holds."""
+    kinds, parts = msgspec.json.schema_components(list(_KINDS.values()))
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "anyOf": kinds,
+        "$defs": parts,
+    }
 
 
 def load(path: str | os.PathLike[str]) -> Model | SizeModel:
