@@ -81,6 +81,7 @@ class PostgreSQL(Database):
         with self.connection.cursor().copy(f"COPY {table} FROM STDIN (FORMAT CSV)") as copy:
             for part in frame.iter_slices():
                 copy.write(part.write_csv(include_header=False))
+        self.connection.execute(f"ANALYZE {table}")
 
 
 def postgres_programs():

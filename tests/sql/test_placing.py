@@ -73,6 +73,13 @@ def test_the_mixed_model_has_logs_and_caps():
     assert None not in (spend.log_unit, spend.low, spend.high)
 
 
+def test_postgres_joins_once(postgres):
+    """A join for each step would be cached by keys that collide, and take quadratic time."""
+    postgres.load(mixed_table(1))
+    plan = postgres.query("EXPLAIN " + mixed_model("auto").to_sql("customers", "postgres"))
+    assert plan.to_series().str.contains("Nested Loop").sum() == 1
+
+
 def test_a_tie_goes_to_the_lowest_number(database):
     corners = {"a": [0, 0, 2, 2], "b": [0, 2, 0, 2]}
     model = keenmeans.segment(corners, 4, columns=["a", "b"], scale="none").model

@@ -18,7 +18,7 @@ from keenmeans.tables.table import Table, column_names
 if TYPE_CHECKING:
     from sqlalchemy import URL, Connection, Engine
 
-CELLS_A_BATCH = 100_000  # As Python's objects, these still fit in the processor's cache.
+CELLS_A_BATCH = 20_000  # As Python's objects, these still fit in the processor's cache.
 _EXAMPLE = "It is written like sqlite:///shop.db or postgresql+psycopg://USER@HOST/DATABASE."
 _READ_ONLY = {
     "postgresql": "SET TRANSACTION READ ONLY",
@@ -151,7 +151,7 @@ def _fetch(connection: "Connection", query: str) -> Iterator[pl.DataFrame]:
     with connection.exec_driver_sql(query, execution_options=options) as result:
         names = column_names(result.keys())
         size = max(CELLS_A_BATCH // len(names), 100)
-        batches = result.yield_per(size).partitions()
-        yield frame_of_rows(next(batches, []), names)
-        for rows in batches:
+        yield frame_of_rows(first := result.fetchmany(size), names)
+        # That emptied SQLAlchemy's buffer. Its rows cost as much again as the driver's own.
+        while len(first) == size and (rows := result.cursor.fetchmany(size)):
             yield frame_of_rows(rows, names)

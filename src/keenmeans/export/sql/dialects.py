@@ -34,7 +34,7 @@ _COMMON = {
 class Dialect:
     name: str  # sqlglot's
     # How working columns are kept out of the result: see `steps`.
-    shape: Literal["except", "lateral", "scalar"]
+    shape: Literal["except", "lateral", "subquery"]
     own_macros: Mapping[str, str]
     # A LIMIT and an OFFSET that drop no row, but keep a step from being worked out at each use.
     fence: tuple[int | None, int | None] = (None, None)
@@ -59,7 +59,8 @@ _ALL = [
     ),
     Dialect(
         "postgres",
-        "lateral",
+        # With a lateral join for each step, its Memoize node takes time that grows as rows squared.
+        "subquery",
         {
             "as_text": 'CAST(x AS TEXT) COLLATE "C"',
             "is_number": (
@@ -75,7 +76,7 @@ _ALL = [
     ),
     Dialect(
         "sqlite",
-        "scalar",
+        "subquery",
         {
             "as_text": "CAST(x AS TEXT)",
             # The comparison turns text to a number only if all of it is one; a cast always does.

@@ -1,7 +1,7 @@
 """Working columns, each made from those of earlier steps, and their joining to a table.
 
 A model does not know all of a table's columns, so `t.*` must return them without the working
-ones. Databases offer three ways: `* EXCEPT`, a lateral join, or a subquery that gives one value.
+ones. Databases offer three ways: `* EXCEPT`, lateral joins, or a subquery of one value.
 """
 
 import re
@@ -16,6 +16,7 @@ from keenmeans.export.sql.trees import ROW, Argument, Trees
 from keenmeans.tables.table import unused_name
 
 PREFIX = "km_"  # Keeps our names apart from the user's.
+_RESULT = PREFIX + "result"
 _LONGEST_NAME = 40
 
 
@@ -65,16 +66,19 @@ class Steps:
         self, table: exp.Table, result: exp.Column, added: Callable[[exp.Column], list[exp.Expr]]
     ) -> exp.Select:
         """All the table's columns, and those that `added` makes from one working column."""
-        if self.sql.dialect.shape == "scalar":
+        if self.sql.dialect.shape != "subquery":
+            hidden = self._names if self.sql.dialect.shape == "except" else ()
+            return self.select(table, [_star(*hidden), *added(result)])
+        value, alias = exp.Subquery(this=self._chain(exp.select(result), None)), _alias(_RESULT)
+        if self.sql.dialect.name == "sqlite":
             # Only a function that gives a table can see the row that it is joined to.
-            value = exp.Subquery(this=self._chain(exp.select(result), None))
-            rows = exp.Table(this=exp.Anonymous(this="JSON_EACH", expressions=[value]))
-            query = exp.select(_star(), *added(exp.column("value", PREFIX + "result")), copy=False)
-            query.from_(_as_row(table), copy=False)
-            rows.set("alias", _alias(PREFIX + "result"))
-            return query.join(rows, join_type="left", on=exp.true(), copy=False)
-        hidden = self._names if self.sql.dialect.shape == "except" else ()
-        return self.select(table, [_star(*hidden), *added(result)])
+            rows = exp.Table(this=exp.Anonymous(this="JSON_EACH", expressions=[value]), alias=alias)
+            join = exp.Join(this=rows, side="LEFT", on=exp.true())
+            result = exp.column("value", _RESULT)
+        else:
+            join = exp.Join(this=exp.Lateral(this=value, alias=alias), kind="CROSS")
+        query = exp.Select(expressions=[_star(), *added(result)], joins=[join])
+        return query.from_(_as_row(table), copy=False)
 
     def _in_order(self) -> list[tuple[exp.TableAlias, exp.Select]]:
         selects: list[tuple[exp.TableAlias, exp.Select]] = []
