@@ -71,8 +71,8 @@ def test_faulty_calls(table, options, words):
 
 def test_a_model_too_large_for_a_query_is_refused():
     model = one_segment_each([0, 10])
-    many = tuple(replace(model.segments[0], name=str(n)) for n in range(201))
-    with pytest.raises(InputError, match="201 segments"):
+    many = tuple(replace(model.segments[0], name=str(n)) for n in range(101))
+    with pytest.raises(InputError, match="101 segments"):
         replace(model, segments=many, baseline=None).to_sql("customers")
 
 

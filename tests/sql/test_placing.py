@@ -88,6 +88,11 @@ def test_a_tie_goes_to_the_lowest_number(database):
     assert same_as_assign(database, model, rows)[10] == 0
 
 
+def test_a_wide_model_is_summed_in_turns(database):
+    rows = pl.DataFrame(np.random.default_rng(0).normal(size=(100, 55)))
+    assert len(set(same_as_assign(database, keenmeans.segment(rows, 4).model, rows))) == 4
+
+
 def test_one_segment(database):
     model = keenmeans.segment(EXAMPLES / "six_customers.csv", 1).model
     rows = {"spending": [1, None], "visits": [2, None]}

@@ -15,6 +15,8 @@ from keenmeans.segments.sizes.bands import Bands
 from keenmeans.segments.sizes.model import SizeModel
 from keenmeans.tables.options import DateOrder
 
+_TERMS_A_TURN = 25  # DuckDB's time to plan a sum grows far faster than its length.
+
 
 def segment_of(steps: Steps, model: Model, order: DateOrder | None) -> exp.Column:
     """A row that is blank in every column has no segment."""
@@ -108,8 +110,15 @@ def _nearest(
         product = exp.Mul(this=left, expression=right)
         return exp.Coalesce(this=product, expressions=[exp.Literal.number(0)])
 
-    sums = (steps.sql.total(map(square, point, segment.centre)) for segment in segments)
-    names = [steps.add(Step.distances, f"{group} d{n}", each).name for n, each in enumerate(sums)]
+    def distance(number: int) -> str:
+        squares = list(map(square, point, segments[number].centre))
+        so_far: list[exp.Column] = []
+        for turn, start in enumerate(range(0, len(squares), _TERMS_A_TURN)):
+            total = steps.sql.total([*so_far, *squares[start : start + _TERMS_A_TURN]])
+            so_far = [steps.add(Step.distances, f"{group} d{number}", total, turn)]
+        return so_far[0].name
+
+    names = list(map(distance, range(len(segments))))
 
     def is_nearest(number: int) -> exp.Expr:
         tests = [

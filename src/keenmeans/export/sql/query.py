@@ -17,8 +17,8 @@ from keenmeans.segments.sizes.model import SizeModel
 from keenmeans.tables.options import DateOrder, Reading
 from keenmeans.tables.table import renamings
 
-# SQLite takes 2,000 columns and sums of 1,000 terms, and PostgreSQL 1,664 columns.
-MOST_FEATURES, MOST_SEGMENTS, MOST_TERMS = 500, 200, 20_000
+# PostgreSQL takes 1,664 columns, and DuckDB needs many seconds to plan a query of this size.
+MOST_FEATURES, MOST_SEGMENTS, MOST_TERMS = 300, 100, 10_000
 _ADDED = ("segment", "segment_name")
 
 
