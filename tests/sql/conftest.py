@@ -2,8 +2,9 @@ import os
 import signal
 
 import pytest
-from keenmeans.cli import main
 from sql.databases import DuckDB, SQLite, postgres_programs, postgres_server
+
+from keenmeans.cli import main
 
 
 @pytest.fixture(scope="session")

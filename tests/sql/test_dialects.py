@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 import sqlglot
 from msgspec.structs import replace
+from sql.test_order_logs import model_of
+from sql.test_placing import mixed_model, one_segment_each
 from sqlglot import exp
 
 import keenmeans
 from keenmeans.errors import InputError
-from sql.test_order_logs import model_of
-from sql.test_placing import mixed_model, one_segment_each
 
 DIALECTS = ["duckdb", "postgres", "sqlite", "mysql", "bigquery", "snowflake", "spark", "tsql"]
 

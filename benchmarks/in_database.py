@@ -1,7 +1,7 @@
 """Does the SQL agree with `assign` on real tables, and how fast is it and reading a database?
 
-python benchmarks/sql.py agree FOLDER
-python benchmarks/sql.py speed [--rows 1000000]
+python benchmarks/in_database.py agree FOLDER
+python benchmarks/in_database.py speed [--rows 500000]
 """
 
 import argparse
@@ -112,7 +112,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=["agree", "speed"])
     parser.add_argument("folder", type=Path, nargs="?")
-    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--rows", type=int, default=500_000)
     options = parser.parse_args()
     if options.job == "agree" and not options.folder:
         parser.error("agree needs a folder of tables")
