@@ -186,6 +186,7 @@ def test_without_the_extra(monkeypatch):
         "postgresql+pg8000://analyst:{0}@127.0.0.1:{1}/postgres",
         "nonsense://analyst:{0}@127.0.0.1:{1}/postgres",
         "sqlite://analyst:{0}@/shop.db?uri=true",
+        "sqlite://analyst@/shop.db?uri=true&password={0}%26x&dsn=PWD%3D{0}2",
         "postgresql:/analyst:{0}@127.0.0.1:{1}/postgres",
         "postgresql//analyst:{0}@127.0.0.1:{1}/postgres",
         "analyst:{0} 2@127.0.0.1:{1}/postgres",

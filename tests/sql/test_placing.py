@@ -93,6 +93,14 @@ def test_a_wide_model_is_summed_in_turns(database):
     assert len(set(same_as_assign(database, keenmeans.segment(rows, 4).model, rows))) == 4
 
 
+def test_the_query_can_be_a_view(database):
+    database.load(pl.DataFrame({"x": [1, 9]}), "viewed")
+    sql = one_segment_each([0, 10]).to_sql("viewed", database.dialect)
+    database.connection.execute(f"CREATE VIEW placed AS {sql}")
+    found = database.query("SELECT segment_name FROM placed WHERE x = 9")
+    assert found.item().startswith("High")
+
+
 def test_one_segment(database):
     model = keenmeans.segment(EXAMPLES / "six_customers.csv", 1).model
     rows = {"spending": [1, None], "visits": [2, None]}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote_plus
 
 import polars as pl
 
@@ -70,8 +71,9 @@ def database_batches(source: Any, reading: Reading) -> Iterator[pl.DataFrame]:
     except ImportError as error:
         message = f"The URL needs a driver that is not installed: {error}."
     except Exception as error:  # Drivers raise errors of every type, and may quote the password.
-        cause = " ".join(str(getattr(error, "orig", error)).partition("\nLINE ")[0].split())
-        message = f"{stage}: {without_secrets(cause, _secrets_of(url))[:400]}"
+        cause = without_secrets(str(getattr(error, "orig", error)), _secrets_of(url))
+        words = cause.partition("\nLINE ")[0].split()  # PostgreSQL goes on to draw the place.
+        message = f"{stage}: {' '.join(words)[:400]}"
     raise InputError(message)  # Out here, so that a traceback does not show the driver's error.
 
 
@@ -97,7 +99,9 @@ def _secrets_of(url: "URL") -> list[str]:
     options = [f"{name}={each}" for name, values in url.normalized_query.items() for each in values]
     # An option may itself be a connection string, as odbc_connect is.
     pattern = rf"(?is)(?:{SECRET_NAME})\s*=\s*\{{?([^;}}]*)"
-    return [str(url.password or ""), *re.findall(pattern, ";".join(options))]
+    secrets = [str(url.password or ""), *re.findall(pattern, ";".join(options))]
+    # SQLAlchemy's own errors mask the password in a URL, but show its options.
+    return [*secrets, *map(quote_plus, secrets)]
 
 
 def _check_query(query: str, backend: str) -> None:

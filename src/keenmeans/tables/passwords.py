@@ -35,5 +35,5 @@ def without_addresses(message: str, arguments: Sequence[str]) -> str:
 def without_secrets(message: str, secrets: Iterable[str]) -> str:
     """Whole words only, or a password such as `a` would be plain from the gaps."""
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
-        message = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", message)
+        message = re.sub(rf"(?:(?<!\w)|(?<=%3D)){re.escape(secret)}(?!\w)", "***", message)
     return message
