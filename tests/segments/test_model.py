@@ -4,14 +4,52 @@ import json
 import math
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import keenmeans
 from keenmeans.errors import InputError
 
-# Saved by the first release. Never regenerate it: every later release must open it as it is.
-VERSION_1 = Path(__file__).with_name("model_version_1.json")
+# Synthetic. Never regenerate these files: every later release must open them as they are.
+SAVED = Path(__file__).with_name("saved_models")
+VERSION_1 = SAVED / "1_six.json"
+
+
+@pytest.mark.parametrize("name", ["1_every_kind", "1_order_log", "1_sizes"])
+def test_a_saved_model_opens_whole_and_places_its_rows_as_it_did(name):
+    model, expected = (
+        keenmeans.load(SAVED / f"{name}.json"),
+        pl.read_csv(SAVED / f"{name}.placed.csv"),
+    )
+    placed = model.assign(SAVED / f"{name}.rows.csv").select(expected.columns)
+    assert_frame_equal(placed.cast(expected.schema), expected, rel_tol=1e-12)
+    assert json.loads(model.to_json()) == json.loads((SAVED / f"{name}.json").read_text())
+
+
+def test_one_row_gets_what_it_gets_among_others():
+    model = keenmeans.load(SAVED / "1_every_kind.json")
+    rows = pl.read_csv(SAVED / "1_every_kind.rows.csv", try_parse_dates=True)
+    rows = rows.with_columns(pl.col("member") == "yes")
+    odd = rows.with_columns(plan=pl.lit(" PLUS"), spend=pl.lit("$1,200.50"))
+    for table in (rows, rows.with_columns(spend=1e9), odd):
+        for row in (together := model.assign(table.head(8))).iter_slices(1):
+            assert_frame_equal(model.assign(row[table.columns]), row, check_exact=True)
+            added = row.drop(table.columns).to_dicts()[0]
+            assert model.assign_one(row[table.columns].to_dicts()[0]) == added
+        assert together["segment"].null_count() == 0
+    with pytest.raises(InputError, match="no column 'plan'"):
+        model.assign_one(rows.drop("plan").to_dicts()[0])
+
+
+def test_an_array_is_matched_by_its_width_and_never_changed():
+    model, rows = keenmeans.load(VERSION_1), np.array([[8.0, 3], [2, 5]], order="F")
+    assert model.assign(rows)["segment"].to_list() == [1, 0]
+    assert model.assign(rows[:1])["segment"].to_list() == [1]
+    assert rows.tolist() == [[8, 3], [2, 5]]
+    with pytest.raises(InputError, match="The array has 1 column"):
+        model.assign(rows[:, :1])
 
 
 def test_a_version_1_file_assigns_as_it_always_did():
