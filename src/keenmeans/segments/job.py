@@ -83,7 +83,7 @@ def segment(
         scheduler: The address of a Dask scheduler, whose workers then read and write the parts.
         progress: Called with a few words as each stage or round begins.
         **reading: `sheet`, `encoding`, `separator`, `decimal`, `dates` and `header`, for a file
-            that is ambiguous.
+            that is ambiguous. With `query`, a SELECT, the table is a SQLAlchemy URL or engine.
 
     Raises:
         InputError: The table or an option is at fault; the message names the cause.
