@@ -3,6 +3,7 @@
 import os
 import pickle
 import time
+from concurrent.futures import CancelledError
 
 import dask
 import dask.array as da
@@ -124,3 +125,12 @@ def test_a_fit_leaves_nothing_on_the_workers(client):
         time.sleep(0.02)
     assert not any(client.has_what().values())
     assert model.labels_.compute().shape == (3000,)
+
+
+def test_losing_rows_that_cannot_be_made_again_is_an_error(kill_worker, client, X):
+    futures = [client.scatter(X, workers=[worker], hash=False) for worker in client.nthreads()]
+    rows = DaskRows(da.concatenate([da.from_delayed(f, X.shape, X.dtype) for f in futures]))
+    rows.step(X[:5].copy())
+    kill_worker()
+    with pytest.raises(CancelledError):
+        rows.step(X[:5].copy())
