@@ -50,7 +50,7 @@ def _column(values: Sequence[Any]) -> pl.Series:
         return pl.Series(values, dtype=pl.Datetime("us"))
     if types <= {bytes, memoryview}:
         return pl.Series([value and bytes(value) for value in values], dtype=pl.Binary)
-    if len(types) == 1 and (dtype := _PLAIN.get(*types)):
+    if len(types) == 1 and (dtype := _PLAIN.get(next(iter(types)))):
         with suppress(TypeError, OverflowError):  # An integer too long for 64 bits.
             return pl.Series(values, dtype=dtype)
     return column_of(values)
