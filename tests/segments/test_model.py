@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -41,6 +42,23 @@ def test_one_row_gets_what_it_gets_among_others():
         assert together["segment"].null_count() == 0
     with pytest.raises(InputError, match="no column 'plan'"):
         model.assign_one(rows.drop("plan").to_dicts()[0])
+
+
+@pytest.mark.parametrize("column", ["plan", "member"])
+def test_whether_na_is_a_blank_does_not_depend_on_the_other_rows(column):
+    model, rows = (
+        keenmeans.load(SAVED / "1_every_kind.json"),
+        pl.read_csv(SAVED / "1_every_kind.rows.csv"),
+    )
+    blank = model.assign(rows.head(1).with_columns(pl.lit(None).alias(column)))["distance"][0]
+    rows[0, column] = "NA"
+    assert {model.assign(rows.head(n))["distance"][0] for n in (1, 2, 12)} == {blank}
+
+
+def test_one_pandas_row_comes_back_as_it_does_among_others():
+    rows = pd.DataFrame({"spending": [8, 2], "visits": [3.0, 5], "margin": ["a", "b"]}, [7, 3])
+    model = keenmeans.load(VERSION_1)
+    pd.testing.assert_frame_equal(model.assign(rows[1:]), model.assign(rows)[1:])
 
 
 def test_an_array_is_matched_by_its_width_and_never_changed():

@@ -1,6 +1,5 @@
 """Rounds on standard output, each as soon as it has run."""
 
-
 import numpy as np
 
 from keenmeans.cli.terminal import printable, tell, tell_by_reason

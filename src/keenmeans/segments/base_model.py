@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
+from narwhals.dependencies import is_pandas_dataframe
 
 from keenmeans.errors import DriftWarning, InputError
 from keenmeans.segments.columns import Column, Kind
@@ -21,7 +22,7 @@ from keenmeans.segments.orders.roll_up import Day
 from keenmeans.segments.placing import read_columns
 from keenmeans.segments.sources.opening import load_table
 from keenmeans.tables.destination import file_destination
-from keenmeans.tables.frames import ArrayTable
+from keenmeans.tables.frames import ArrayTable, pandas_with
 from keenmeans.tables.json_lines import frame_of_records
 from keenmeans.tables.options import Reading
 from keenmeans.tables.table import Table, listing
@@ -66,6 +67,11 @@ class BaseModel(Heading, frozen=True, forbid_unknown_fields=True):
         raise NotImplementedError
 
     @property
+    def levels(self) -> Mapping[str, tuple[str, ...]]:
+        """Those that it knows, of each category among `columns`."""
+        raise NotImplementedError
+
+    @property
     def names(self) -> list[str]:
         """Of the segments, by their numbers."""
         raise NotImplementedError
@@ -86,9 +92,15 @@ class BaseModel(Heading, frozen=True, forbid_unknown_fields=True):
         Warns:
             DriftWarning: The rows no longer resemble those that were fitted.
         """
+        if is_pandas_dataframe(table) and len(table) == 1 and not (as_of or reading):
+            record = dict(zip(table.columns, table.to_numpy(object)[0], strict=True))
+            if len(record) == table.shape[1] and (quick := self._place_quickly(record)) is not None:
+                return pandas_with(table, quick)
         rows = self.customers(load_table(table, Reading(**reading)), as_of)
-        if rows.cells.height == 1 and (quick := self._place_quickly(rows)) is not None:
-            return rows.native_with(quick)
+        if rows.cells.height == 1:
+            cells = (self._name_array(rows) if isinstance(rows, ArrayTable) else rows).cells
+            if (quick := self._place_quickly(cells.row(0, named=True))) is not None:
+                return rows.native_with(quick)
         columns = self.read_columns(rows)
         added = self.place(columns)
         glimpse = self.glimpse(columns, added, -(-added.height // MOST_ROWS))
@@ -130,7 +142,7 @@ class BaseModel(Heading, frozen=True, forbid_unknown_fields=True):
 
     def read_columns(self, table: Table) -> list[Column]:
         named = self._name_array(table) if isinstance(table, ArrayTable) else table
-        return read_columns(named, self.kinds)
+        return read_columns(named, self.kinds, self.levels)
 
     def place(self, columns: Sequence[Column]) -> pl.DataFrame:
         """The columns that `assign` adds to a table."""
@@ -158,7 +170,7 @@ class BaseModel(Heading, frozen=True, forbid_unknown_fields=True):
         """The contents of `model.json`."""
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
 
-    def _place_quickly(self, one_row: Table) -> pl.DataFrame | None:
+    def _place_quickly(self, record: Mapping[str, Any]) -> pl.DataFrame | None:
         return None
 
     def _with_names(self, names: Sequence[str]) -> Self:

@@ -11,8 +11,8 @@ import polars as pl
 from keenmeans.backends.threads import map_on_threads
 from keenmeans.errors import InputError
 from keenmeans.segments.columns import Kind, read_column
-from keenmeans.segments.features import Feature, Number, kinds_of, sources_of
-from keenmeans.segments.placing import place_rows, read_columns
+from keenmeans.segments.features import Feature, Number, sources_of
+from keenmeans.segments.placing import place_rows, read_features
 from keenmeans.segments.profiles import Tallies, tally
 from keenmeans.segments.refit.moves import count_moves
 from keenmeans.tables.table import Table
@@ -60,7 +60,7 @@ class Counting:
     keeps_placed: bool
 
     def __call__(self, table: Table) -> Census:
-        columns, k = read_columns(table, kinds_of(self.features)), len(self.centres)
+        columns, k = read_features(table, self.features), len(self.centres)
         sources = sources_of(columns, self.features)
         for name, kind in self.described.items():
             with suppress(InputError):  # A column that is not used never stops the run.

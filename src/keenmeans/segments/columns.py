@@ -43,13 +43,16 @@ class Column:
         return np.bincount(self.values.drop_nulls().to_numpy(), minlength=len(self.levels))
 
 
-def read_column(table: Table, name: str, kind: Kind, advice: str = "") -> Column:
-    if (name, kind) not in table.parsed:
-        table.parsed[name, kind] = _read(table, name, kind, advice)
-    return table.parsed[name, kind]
+def read_column(
+    table: Table, name: str, kind: Kind, advice: str = "", levels: tuple[str, ...] = ()
+) -> Column:
+    """With a model's `levels`, no row's reading depends on the rows that come with it."""
+    if (name, kind, levels) not in table.parsed:
+        table.parsed[name, kind, levels] = _read(table, name, kind, advice, levels)
+    return table.parsed[name, kind, levels]
 
 
-def _read(table: Table, name: str, kind: Kind, advice: str) -> Column:
+def _read(table: Table, name: str, kind: Kind, advice: str, levels: tuple[str, ...]) -> Column:
     if kind == "number":
         return Column(name, kind, values.numbers(table, name, advice))
     if kind == "date":
@@ -58,7 +61,7 @@ def _read(table: Table, name: str, kind: Kind, advice: str) -> Column:
     is_whole = cells.dtype.is_integer() or cells.dtype == pl.Boolean
     if kind == "flag" and is_whole and {cells.min(), cells.max()} <= {0, 1}:
         return Column(name, kind, cells.cast(pl.Int8))
-    labels = values.labels(table, name)
+    labels = values.labels(table, name, ("yes", "no") if kind == "flag" else levels)
     if kind == "category":
         return _category(name, labels)
     answers = {label: ANSWERS.get(label.lower()) for label in labels.drop_nulls().unique()}

@@ -13,8 +13,8 @@ from keenmeans.errors import InputError
 from keenmeans.segments.census import Census, Counting
 from keenmeans.segments.columns import Column, read_column
 from keenmeans.segments.drift.baseline import Baseline, learn_baseline
-from keenmeans.segments.features import Feature, Level, kinds_of, sources_of
-from keenmeans.segments.placing import place_rows, read_columns
+from keenmeans.segments.features import Feature, levels_of, sources_of
+from keenmeans.segments.placing import place_rows, read_features
 from keenmeans.segments.profiles import Members, Profile, feature_means, profile
 from keenmeans.segments.roles import Roles
 from keenmeans.segments.sources.source import Source
@@ -47,7 +47,8 @@ def describe(
     sources = sources_of(roles.used, features)
     # Placed afresh, as `assign` would: the new order can turn a tie the other way.
     placed = place_rows(sources, features, centres)
-    levels = {each.name: _levels(each, features) for each in (*roles.used, *roles.described)}
+    modelled, everything = levels_of(features), (*roles.used, *roles.described)
+    levels = {each.name: _levels(each, modelled.get(each.name, ())) for each in everything}
     counting = Counting(
         features,
         centres,
@@ -68,7 +69,7 @@ def describe(
     used, described = roles.used, [each for each in roles.described if each.name in census.tallies]
     if census.rare_members.height:
         table = replace(sample, cells=pl.concat([sample.cells, census.rare_members]))
-        used = read_columns(table, kinds_of(features))
+        used = read_features(table, features)
         described = [read_column(table, each.name, each.kind) for each in described]
         sources = sources_of(used, features)
         placed = place_rows(sources, features, centres)
@@ -80,11 +81,10 @@ def describe(
     return Description(census, sources, members, profiles, means, contrasts, baseline)
 
 
-def _levels(column: Column, features: Sequence[Feature]) -> tuple[str, ...]:
+def _levels(column: Column, modelled: Sequence[str]) -> tuple[str, ...]:
     """Its own, then any of a previous model's that nobody has now."""
     seen = {level.lower() for level in column.levels}
-    levels = (f.level for f in features if isinstance(f, Level) and f.column == column.name)
-    return (*column.levels, *(level for level in levels if level.lower() not in seen))
+    return (*column.levels, *(level for level in modelled if level.lower() not in seen))
 
 
 def _rare_segments(sampled: pl.Series, k: int, n_rows: int) -> dict[int, int]:

@@ -1,6 +1,7 @@
 """The coordinates of the prepared space, as the model stores them. A blank stays NaN."""
 
 import datetime
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar
 
@@ -73,7 +74,7 @@ class Number(_Feature, frozen=True, tag="number", omit_defaults=True):
 
     def prepared(self, values: np.ndarray) -> np.ndarray:
         if self.low is not None or self.high is not None:
-            values = values.clip(self.low, self.high)
+            values = np.clip(values, self.low, self.high)
         shifted = compress(values, self.log_unit) - self.offset
         shifted *= self.weight / self.scale
         return shifted
@@ -98,6 +99,14 @@ Feature = Number | Days | Flag | Level
 def kinds_of(features: Sequence[Feature]) -> dict[str, Kind]:
     """The columns that the features come from, and how each is read."""
     return {feature.column: feature.kind for feature in features}
+
+
+def levels_of(features: Sequence[Feature]) -> dict[str, tuple[str, ...]]:
+    levels = defaultdict(list)
+    for feature in features:
+        if isinstance(feature, Level):
+            levels[feature.column].append(feature.level)
+    return {column: tuple(found) for column, found in levels.items()}
 
 
 def sources_of(columns: Sequence[Column], features: Sequence[Feature]) -> pl.DataFrame:

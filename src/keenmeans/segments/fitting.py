@@ -19,7 +19,7 @@ from keenmeans.segments.features import Feature, Number, kinds_of, prepare, sour
 from keenmeans.segments.filling import filled
 from keenmeans.segments.judging.choice import Trial, ranked, try_each_k
 from keenmeans.segments.judging.judge import SAMPLE, Evidence, Judge
-from keenmeans.segments.placing import read_columns
+from keenmeans.segments.placing import read_features
 from keenmeans.segments.refit.resizing import resized
 from keenmeans.segments.sources.source import Source
 from keenmeans.tables.table import Table
@@ -120,7 +120,7 @@ def _prepared(features: Sequence[Feature], table: Table) -> np.ndarray:
 
     Float32 rounds those away. It is safe where caps keep every value near the others.
     """
-    sources = sources_of(read_columns(table, kinds_of(features)), features)
+    sources = sources_of(read_features(table, features), features)
     return prepare(sources, features, np.float32 if _is_capped(features) else np.float64)
 
 

@@ -19,13 +19,12 @@ from keenmeans.segments.base_model import (
 from keenmeans.segments.columns import Column, Kind
 from keenmeans.segments.drift.baseline import FEWEST_ROWS, Baseline
 from keenmeans.segments.drift.comparing import differences
-from keenmeans.segments.features import Feature, kinds_of, sources_of
+from keenmeans.segments.features import Feature, kinds_of, levels_of, sources_of
 from keenmeans.segments.judging.verdict import Structure
 from keenmeans.segments.one_row import OneRowPlacer
 from keenmeans.segments.orders.roll_up import Day, OrderLog, roll_up
 from keenmeans.segments.placing import place_rows, with_names
 from keenmeans.segments.roles import LeftOut
-from keenmeans.tables.frames import ArrayTable
 from keenmeans.tables.sampling import sampled_rows
 from keenmeans.tables.table import Table
 
@@ -61,6 +60,10 @@ class Model(BaseModel, frozen=True, dict=True):
     @property
     def kinds(self) -> Mapping[str, Kind]:
         return kinds_of(self.features)
+
+    @property
+    def levels(self) -> Mapping[str, tuple[str, ...]]:
+        return levels_of(self.features)
 
     @property
     def names(self) -> list[str]:
@@ -101,11 +104,8 @@ class Model(BaseModel, frozen=True, dict=True):
     def assign_one(self, customer: Mapping[str, Any]) -> dict[str, Any]:
         return self._one_row.place(customer) or super().assign_one(customer)
 
-    def _place_quickly(self, one_row: Table) -> pl.DataFrame | None:
-        names = one_row.cells.columns
-        if isinstance(one_row, ArrayTable):
-            names = self._name_array(one_row).cells.columns
-        added = self._one_row.place(dict(zip(names, one_row.cells.row(0), strict=True)))
+    def _place_quickly(self, record: Mapping[str, Any]) -> pl.DataFrame | None:
+        added = self._one_row.place(record)
         return self._one_row.as_frame(added) if added else None
 
     @cached_property

@@ -24,7 +24,7 @@ class OneRowPlacer:
     ) -> None:
         self._features, self._centres, self._names, self._limits = features, centres, names, limits
         self._levels = {(each.column, each.level) for each in features if isinstance(each, Level)}
-        self._types = (pl.Int32, pl.Enum(names), pl.Float64, pl.Int32, pl.Float64, pl.Boolean)
+        self._types: list[Any] = [pl.Int32, pl.Enum(names), pl.Float64, pl.Int32, pl.Float64, bool]
 
     def place(self, record: Mapping[Any, Any]) -> dict[str, Any] | None:
         """The added cells, or None if the record has to be read as any table is."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,7 @@ from keenmeans.backends.threads import map_on_threads
 from keenmeans.segments.blocks import map_blocks
 from keenmeans.segments.columns import Column, Kind, read_column
 from keenmeans.segments.drift.baseline import Limits
-from keenmeans.segments.features import Feature, prepare_block
+from keenmeans.segments.features import Feature, kinds_of, levels_of, prepare_block
 from keenmeans.tables.table import RENAMED_SUFFIX, Table, renamings
 
 ADDED = ("segment", "segment_name", "distance", "runner_up", "margin")
@@ -22,12 +22,18 @@ FAR = "far"  # added by `assign` alone
 _ROWS_WORTH_THREADS = 20_000
 
 
-def read_columns(table: Table, kinds: Mapping[str, Kind]) -> list[Column]:
+def read_features(table: Table, features: Sequence[Feature]) -> list[Column]:
+    return read_columns(table, kinds_of(features), levels_of(features))
+
+
+def read_columns(
+    table: Table, kinds: Mapping[str, Kind], levels: Mapping[str, tuple[str, ...]]
+) -> list[Column]:
     """The columns that a model needs, under the model's names for them."""
 
     def read(name: str) -> Column:
-        advice = "Correct or remove such rows."
-        column = read_column(table, present_name(table, name), kinds[name], advice)
+        found, advice = present_name(table, name), "Correct or remove such rows."
+        column = read_column(table, found, kinds[name], advice, levels.get(name, ()))
         return column if column.name == name else replace(column, name=name)
 
     if table.cells.height < _ROWS_WORTH_THREADS:
@@ -46,7 +52,7 @@ def place_block(
     block: np.ndarray, features: Sequence[Feature], centres: np.ndarray, limits: Limits | None
 ) -> Placement:
     """`block` is in the user's units, and is written to."""
-    is_far = np.zeros(len(block), bool)
+    is_far: Any = np.zeros(len(block), bool)
     if limits:  # before the caps hide it
         is_far = ((block < limits.low) | (block > limits.high)).any(axis=1)
     labels, errors = two_nearest(prepare_block(block, features), centres)

@@ -25,7 +25,7 @@ from keenmeans.segments.features import (
     prepare,
     sources_of,
 )
-from keenmeans.segments.placing import read_columns
+from keenmeans.segments.placing import read_features
 from keenmeans.segments.roles import Treatment
 from keenmeans.segments.sources.source import Source
 from keenmeans.segments.taming import tame
@@ -118,7 +118,7 @@ def rescaled(features: Sequence[Feature], source: Source) -> tuple[Feature, ...]
     ]
 
     def moments(table: Table) -> list[np.ndarray]:
-        sources = sources_of(read_columns(table, kinds_of(loose)), loose)
+        sources = sources_of(read_features(table, loose), loose)
         return list(map(_block_moments, loose, sources))
 
     if not (loose and source.is_sampled):

@@ -5,6 +5,7 @@ Neither pandas nor PyArrow is a dependency, and a pandas user need not have PyAr
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -35,15 +36,7 @@ class PandasTable(Table):
         return side_by_side(_pandas_cells(levels), rows)
 
     def native_with(self, added: pl.DataFrame) -> Any:
-        import pandas as pd
-
-        renamed = renamings(self.cells.columns, added.columns)
-        rows = self.original.rename(columns=renamed) if renamed else self.original
-        padding = ("",) * (rows.columns.nlevels - 1)
-        more = {(c.name, *padding) if padding else c.name: _to_pandas(c) for c in added}
-        joined = pd.concat([rows, pd.DataFrame(more, rows.index, copy=False)], axis=1)
-        joined.attrs, joined.columns.names = rows.attrs, rows.columns.names
-        return joined
+        return pandas_with(self.original, added)
 
     def as_native(self, frame: pl.DataFrame) -> Any:
         import pandas as pd
@@ -77,6 +70,19 @@ def from_pandas(frame: Any) -> PandasTable:
     # The shallow copy keeps the result whole if the user goes on to change the frame.
     original = frame.copy(deep=False)
     return PandasTable(_pandas_cells(original), original=original)
+
+
+def pandas_with(frame: Any, added: pl.DataFrame) -> Any:
+    """The user's frame with more columns. Where names clash, its own column is renamed."""
+    import pandas as pd
+
+    renamed = renamings([label for label in frame.columns if isinstance(label, str)], added.columns)
+    rows = frame.rename(columns=renamed) if renamed else frame
+    padding = ("",) * (rows.columns.nlevels - 1)
+    more = {(c.name, *padding) if padding else c.name: _to_pandas(c) for c in added}
+    joined = pd.concat([rows, pd.DataFrame(more, rows.index, copy=False)], axis=1)
+    joined.attrs, joined.columns.names = rows.attrs, rows.columns.names
+    return joined
 
 
 def from_arrow(table: Any) -> ArrowTable:
@@ -138,5 +144,15 @@ def _to_pandas(column: pl.Series) -> Any:
     if isinstance(column.dtype, pl.Enum):
         codes = column.to_physical().cast(pl.Int32)
         codes = codes.fill_null(-1) if codes.has_nulls() else codes
-        return pd.Categorical.from_codes(codes.to_numpy(), column.dtype.categories.to_list())
+        return pd.Categorical.from_codes(
+            codes.to_numpy(), dtype=_categories(*column.dtype.categories)
+        )
     return column.to_numpy(writable=True)
+
+
+@lru_cache(maxsize=8)
+def _categories(*names: str) -> Any:
+    """pandas takes longer to check a list of categories than to place a customer."""
+    import pandas as pd
+
+    return pd.CategoricalDtype(list(names))

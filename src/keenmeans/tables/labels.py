@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -27,7 +28,8 @@ _TIDYING = (
 )
 
 
-def read_labels(cells: pl.Series) -> pl.Series:
+def read_labels(cells: pl.Series, expected: Sequence[str] = ()) -> pl.Series:
+    """Whether NA or None is a blank goes by the `expected` labels, or else by the other cells."""
     if cells.dtype.is_integer() or cells.dtype == pl.Boolean:
         return cells.cast(pl.String)
     if cells.dtype.is_float():
@@ -36,7 +38,7 @@ def read_labels(cells: pl.Series) -> pl.Series:
         return whole.cast(pl.String).zip_with(is_whole, cells.fill_nan(None).cast(pl.String))
     text = as_text(cells)
     distinct = text.unique(maintain_order=True)  # So that its sample is the same each time.
-    tidy = _tidy(distinct)
+    tidy = _tidy(distinct, expected)
     changed = distinct.ne_missing(tidy)
     return text.replace(distinct.filter(changed), tidy.filter(changed)) if changed.any() else text
 
@@ -58,15 +60,15 @@ def cell_as_text(cell: object) -> str | None:
     return None if cell is None else str(cell)
 
 
-def _tidy(distinct: pl.Series) -> pl.Series:
+def _tidy(distinct: pl.Series, expected: Sequence[str]) -> pl.Series:
     text = distinct.str.strip_chars(PADDING).str.normalize("NFC")
     if text.str.contains("|".join(pattern for pattern, _ in _TIDYING)).any():
         for pattern, replacement in _TIDYING:
             text = text.str.replace_all(pattern, replacement)
-    others = filled_sample(text)
+    others = filled_sample(pl.Series(expected, dtype=pl.String) if expected else text)
     blanks = set(_NOT_LABELS)
     if 2 * sum(bool(re.search(r"\d", label)) for label in others) > len(others):
         blanks |= _DOUBTFUL  # Among IDs, None would pass for the best customer of all.
     elif others and not any(map(_REGION.fullmatch, others)):
         blanks.add("NA")  # R's blank, unless it is North America or Namibia.
-    return text.set(text.is_in(list(blanks)), None)
+    return text.set(text.is_in(list(blanks - {*expected})), None)

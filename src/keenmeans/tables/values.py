@@ -1,5 +1,7 @@
 """A column's values, however they were spelt. Cells stay as they came until one of these asks."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from keenmeans.tables.dates import read_dates
@@ -32,6 +34,6 @@ def dates(table: Table, name: str, advice: str = "") -> pl.Series:
     return read_dates(table, table.name_of(name), advice)
 
 
-def labels(table: Table, name: str) -> pl.Series:
+def labels(table: Table, name: str, expected: Sequence[str] = ()) -> pl.Series:
     """Stripped text, with null for a blank: 1, 1.0 and "1.0" all give "1", and 007 stays."""
-    return read_labels(table.column(name))
+    return read_labels(table.column(name), expected)

@@ -5,7 +5,6 @@ from triton import next_power_of_2
 _ONE_BLOCK = 128  # up to this many columns, a block of rows stays on the chip for all centres
 
 
-
 def half_width(n_columns: int) -> int:
     """Columns of the float16 copies: whole 16-byte loads, or for wide rows whole cache lines."""
     return n_columns + -n_columns % (8 if n_columns <= _ONE_BLOCK else 64)

@@ -72,6 +72,10 @@ class SizeModel(BaseModel, frozen=True):
         return kinds if self.by is None else kinds | {self.by: "category"}
 
     @property
+    def levels(self) -> Mapping[str, tuple[str, ...]]:
+        return {} if self.by is None else {self.by: tuple(str(each.group) for each in self.charts)}
+
+    @property
     def names(self) -> list[str]:
         return [segment.name for segment in self.charts[0].segments]
 
