@@ -10,6 +10,7 @@ from keenmeans.backends.dense import DenseShard, is_readable_in_place
 from keenmeans.backends.host import HostShard, average
 from keenmeans.backends.small import small_copy
 from keenmeans.backends.threads import map_on_threads
+from keenmeans.backends.wide import WideRounds, WideShard, is_wide
 from keenmeans.core.seam import Result, Rows, Shard, Step, round_work
 from keenmeans.kernels.ledger import room_for
 
@@ -30,6 +31,8 @@ def rows_per_shard(n_rows: int, n_columns: int, n_clusters: int, most: float = 2
 
 class MemoryRows(Rows):
     """A float32 or float64 array. It is never written to, and copied only if it runs backwards."""
+
+    wide: WideRounds | None = None
 
     def __init__(
         self,
@@ -52,15 +55,18 @@ class MemoryRows(Rows):
             self.values = self.values.copy()
         size = rows_per_shard(self.n_rows, self.n_columns, n_clusters)
         spans = [slice(start, start + size) for start in range(0, self.n_rows, size)]
-        return [
-            DenseShard(self.values[s], None if weights is None else weights[s], s.start)
-            for s in spans
-        ]
+        parts = [(self.values[s], None if weights is None else weights[s], s.start) for s in spans]
+        if not is_wide(self.n_columns, n_clusters):
+            return [DenseShard(*part) for part in parts]
+        self.wide = WideRounds(self.values, weights, self.n_jobs)
+        return [WideShard(*part, self.wide) for part in parts]
 
     def map(self, operation: Callable[[Shard], Result]) -> list[Result]:
         return map_on_threads(operation, self.shards, self.n_jobs)
 
     def step(self, centres: np.ndarray) -> Step:
+        if self.wide:
+            return self.wide.step(centres)
         tallies = map_on_threads(lambda shard: shard.sweep(centres), self.shards, self.n_jobs)
         return average(tallies, centres)
 

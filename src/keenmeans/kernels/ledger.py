@@ -12,14 +12,15 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from keenmeans.kernels.compiler import helper
 from keenmeans.kernels.sums import empty_sums
+from keenmeans.kernels.table import CHUNK
 from keenmeans.kernels.tiles import list_all_rows, pad_rows
-from keenmeans.kernels.vectors import TILE, bits, first_lanes, load, lookup
+from keenmeans.kernels.vectors import TILE, bits, first_lanes, load, lookup, splat, total
 
 NOT_FINITE = -1  # what a sweep returns in place of the number of rows moved
 
 # Clocks and expiries are float32, and every rounding of them errs towards a visit.
 LONGEST_LIFE, TINY = 2.0**127, 2.0**-126
-_ROUND_UP, ROUND_DOWN = 1 + 2.0**-22, 1 - 2.0**-21
+ROUND_UP, ROUND_DOWN = 1 + 2.0**-22, 1 - 2.0**-21
 
 
 class Ledger(NamedTuple):
@@ -55,27 +56,38 @@ def new_ledger(
 
 
 @helper
-def _advance_clocks(ledger: Ledger, centres: np.ndarray, drifts: np.ndarray) -> bool:
-    """Charge each cluster with its own centre's drift and the largest drift of any other.
-
-    Returns whether the centres are just as they were.
-    """
+def note_centres(seen: np.ndarray, centres: np.ndarray, drifts: np.ndarray) -> bool:
+    """Fill `drifts` with how far each centre has moved, and update `seen`. Has any moved?"""
     k, d = centres.shape
-    largest = second = 0.0
-    same = True
+    whole, has_moved = d // CHUNK * CHUNK, False
     for c in range(k):
-        squared = 0.0
-        for j in range(d):
-            squared += (centres[c, j] - ledger.centres[c, j]) ** 2
-            same &= ledger.centres[c, j] == centres[c, j]
-            ledger.centres[c, j] = centres[c, j]
+        squares, differs = splat(0.0, CHUNK), False
+        for at in range(c * d, c * d + whole, CHUNK):
+            step = load(centres, at, CHUNK) - load(seen, at, CHUNK)
+            squares = squares + step * step
+            differs |= bits(step != 0.0) != 0
+        squared = total(squares)
+        for j in range(whole, d):
+            squared += (centres[c, j] - seen[c, j]) ** 2
+            differs |= centres[c, j] != seen[c, j]
         drifts[c] = np.sqrt(squared)
-        second = max(second, min(largest, drifts[c]))
-        largest = max(largest, drifts[c])
-    for c in range(k):
+        if differs or squared != 0:  # NaN before the first sweep
+            has_moved = True
+            for j in range(d):
+                seen[c, j] = centres[c, j]
+    return has_moved
+
+
+@helper
+def _advance_clocks(clocks: np.ndarray, drifts: np.ndarray) -> None:
+    """Charge each cluster with its own centre's drift and the largest drift of any other."""
+    largest = second = 0.0
+    for drift in drifts:
+        second = max(second, min(largest, drift))
+        largest = max(largest, drift)
+    for c in range(len(drifts)):
         charge = drifts[c] + (second if drifts[c] == largest else largest)
-        ledger.clocks[c] = (ledger.clocks[c] + charge) * _ROUND_UP + TINY
-    return same
+        clocks[c] = (clocks[c] + charge) * ROUND_UP + TINY
 
 
 @helper
@@ -104,14 +116,12 @@ def choose_rows(
     If more than the share `most` are due, all `n` are listed and the clocks start again.
     """
     is_new = np.isnan(ledger.centres[0, 0])
-    if _advance_clocks(ledger, centres, drifts) and not is_new:
+    if not note_centres(ledger.centres, centres, drifts):
         return 0
-    if is_new:
-        for row in range(len(ledger.labels)):
-            ledger.labels[row] = -1 if row < n else 0
-        count = -1
-    else:
-        count = _list_due_rows(ledger, n, most, rows)
+    for row in range(len(ledger.labels) if is_new else 0):
+        ledger.labels[row] = -1 if row < n else 0
+    _advance_clocks(ledger.clocks, drifts)
+    count = -1 if is_new else _list_due_rows(ledger, n, most, rows)
     if count < 0 or count == n:
         count = n
         list_all_rows(rows, n)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.kernels.compiler import helper
-from keenmeans.kernels.table import Table, cell
+from keenmeans.kernels.table import CHUNK, Table, cell
 from keenmeans.kernels.tiles import ask_for
-from keenmeans.kernels.vectors import TILE, Lanes, load, multiply_add, splat, sqrt, store, where
+from keenmeans.kernels.vectors import TILE, Lanes, absolute, convert, largest, load, multiply_add, splat, sqrt, store, where
 
 GROUP = 4  # centres scored at a time
 _FAR = 2.0**123  # the score of the centres that pad the last group
@@ -25,17 +25,34 @@ class Filter(NamedTuple):
 
 
 @helper
+def reach_of(table: Table, centres: np.ndarray) -> float:
+    """The farthest that any centre lies from the table's origin in one column."""
+    (k, d), reach, reaches = centres.shape, 0.0, splat(0.0, CHUNK)
+    whole = d // CHUNK * CHUNK
+    for c in range(k):
+        for j in range(0, whole, CHUNK):
+            origin = convert(load(table.origin, j, CHUNK), centres)
+            offset = absolute(load(centres, c * d + j, CHUNK) - origin)
+            reaches = where(offset > reaches, offset, reaches)
+        for j in range(whole, d):
+            reach = max(reach, abs(centres[c, j] - table.origin[j]))
+    return max(reach, largest(reaches))
+
+
+@helper
+def scale_for(reach: float) -> float:
+    """A power of two scales exactly. At 2^30, squares of much larger and smaller rows fit float32."""
+    return math.ldexp(1.0, max(-100, min(100, 30 - math.frexp(reach)[1])))
+
+
+@helper
 def pack_centres(
     table: Table, centres: np.ndarray, negated: np.ndarray, half_norms: np.ndarray
 ) -> tuple[float, float]:
     """Fill a filter's two arrays, and return its other two fields."""
     k, d = centres.shape
-    reach = 0.0
-    for c in range(k):
-        for j in range(d):
-            reach = max(reach, abs(centres[c, j] - table.origin[j]))
-    # A power of two scales exactly. At 2^30, squares of much larger and smaller rows fit float32.
-    scale = math.ldexp(1.0, max(-100, min(100, 30 - math.frexp(reach)[1])))
+    reach = reach_of(table, centres)
+    scale = scale_for(reach)
     for c in range(len(half_norms)):
         norm = 0.0
         for j in range(d):

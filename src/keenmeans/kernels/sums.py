@@ -8,10 +8,11 @@ huge row passing through would wipe out the rest. `sums[cluster, 0]` holds the r
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from keenmeans.kernels.compiler import helper, kernel, shared
 from keenmeans.kernels.table import CHUNK, Table, aligned_zeros, load_chunk, weight_of
-from keenmeans.kernels.vectors import Lanes, load, splat, store
+from keenmeans.kernels.vectors import TILE, Lanes, bits, first_lanes, load, splat, store
 
 
 def empty_sums(n_clusters: int, n_columns: int) -> np.ndarray:
@@ -59,7 +60,7 @@ def _add_chunk(sums: np.ndarray, cluster: int, column: int, values: Lanes, rest:
 def move_row(
     table: Table, row: int, old: int, new: int, sums: np.ndarray, sizes: np.ndarray
 ) -> int:
-    """Move a row between two clusters' sums (`old` may be -1). Returns 0 if it has no weight."""
+    """Move a row between two clusters' sums (either may be -1). Returns 0 if it has no weight."""
     weight = weight_of(table, row)
     if weight == 0:
         return 0
@@ -67,7 +68,8 @@ def move_row(
         values, rest = load_chunk(table, row, j, 1.0), splat(0.0, CHUNK)
         if weight != 1:
             values, rest = two_product(values, weight)
-        _add_chunk(sums, new, j, values, rest)
+        if new >= 0:
+            _add_chunk(sums, new, j, values, rest)
         if old >= 0:
             _add_chunk(sums, old, j, values * -1.0, rest * -1.0)
     return count_move(sums, sizes, old, new)
@@ -75,13 +77,36 @@ def move_row(
 
 @helper
 def count_move(sums: np.ndarray, sizes: np.ndarray, old: int, new: int) -> int:
-    sizes[np.uintp(new)] += 1
+    if new >= 0:
+        sizes[np.uintp(new)] += 1
     if old >= 0:
         sizes[np.uintp(old)] -= 1
         if sizes[np.uintp(old)] == 0:  # so that no residue is left for the next rows
             for j in range(sums.shape[2]):
                 sums[old, 0, j] = sums[old, 1, j] = 0
     return 1
+
+
+@kernel
+def recount(
+    table: Table, before: np.ndarray, labels: np.ndarray, first: int, sums: np.ndarray, sizes: np.ndarray
+) -> int:
+    """Update the sums of the clusters from `first` on, which were those of the labels `before`.
+
+    Returns how many rows joined them.
+    """
+    joined = 0
+    for top in range(0, table.n_rows, TILE):
+        changed = bits(load(before, top, TILE) != load(labels, top, TILE))
+        changed &= bits(first_lanes(table.n_rows - top, TILE))
+        while changed:
+            row = top + trailing_zeros(changed)
+            changed &= changed - 1
+            old, new = before[row] - first, labels[row] - first
+            old, new = old if old < len(sums) else -1, new if new < len(sums) else -1
+            if old >= 0 or new >= 0:
+                joined += move_row(table, row, old, new, sums, sizes) * (new >= 0)
+    return joined
 
 
 @kernel

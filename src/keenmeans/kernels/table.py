@@ -31,9 +31,9 @@ class Table(NamedTuple):
     origin: np.ndarray  # a point amid the rows, padded to whole chunks
 
 
-def aligned_zeros(*shape: int) -> np.ndarray:
-    """Float64 zeros that start on a cache line: a vector that straddles two is slow to load."""
-    buffer = np.zeros((size := math.prod(shape)) + CHUNK)
+def aligned_zeros(*shape: int, dtype: type = np.float64) -> np.ndarray:
+    """Zeros that start on a cache line: a vector that straddles two is slow to load."""
+    buffer: np.ndarray = np.zeros((size := math.prod(shape)) + CACHE_LINE, dtype)
     start = -buffer.ctypes.data % CACHE_LINE // buffer.itemsize
     return buffer[start : start + size].reshape(shape)
 

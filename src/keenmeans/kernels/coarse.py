@@ -1,0 +1,136 @@
+"""Lower bounds on the distances from a tile's rows to every centre, from small integers.
+
+Each point is moved to the nearest node of a grid of its own. Integers give the distance between two
+nodes, and the true distance is at least that, less the two moves.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from keenmeans.kernels.compiler import helper
+from keenmeans.kernels.narrow import BIAS, CODES_IN_WORD, Code, add_products
+from keenmeans.kernels.nearest import GROUP
+from keenmeans.kernels.points import SPAN, rounding_of
+from keenmeans.kernels.table import aligned_zeros
+from keenmeans.kernels.vectors import (
+    BLOCK_COLUMNS,
+    BLOCK_ROWS,
+    TILE,
+    Lanes,
+    absolute,
+    convert,
+    largest,
+    load,
+    load_block,
+    multiply_add,
+    rint,
+    splat,
+    sqrt,
+    store,
+    store_columns,
+    total,
+    where,
+)
+
+MOST_COLUMNS = 2**16  # so that sums of codes are exact in float32, and of their products in int32
+_LARGEST_CODE = np.iinfo(Code).max
+
+
+class Nodes(NamedTuple):
+    """Points, and for each the node `codes * step` that stands in for it."""
+
+    points: np.ndarray  # float32 (count, width)
+    codes: np.ndarray
+    words: np.ndarray  # the codes, seen as int32
+    steps: np.ndarray
+    norms: np.ndarray  # of the nodes: squared, and rounded down
+    moves: np.ndarray  # from the true points to the nodes, rounded up; inf where there is no node
+    code_sums: np.ndarray
+
+
+def new_nodes(count: int, n_columns: int) -> Nodes:
+    shape = count + -count % GROUP, n_columns + -n_columns % SPAN
+    points, codes = aligned_zeros(*shape, dtype=np.float32), aligned_zeros(*shape, dtype=Code)
+    steps, norms, moves, code_sums = aligned_zeros(4, shape[0], dtype=np.float32)
+    norms[count:] = np.inf  # the padding is nearest to nothing
+    return Nodes(points, codes, codes.view(np.int32), steps, norms, moves, code_sums)
+
+
+@helper
+def place_node(nodes: Nodes, place: int, blur: float, bias: int) -> None:
+    points, width = nodes.points, nodes.points.shape[1]
+    if not blur < 2.0**39:  # squares would overflow
+        nodes.steps[place], nodes.norms[place], nodes.moves[place] = 0, 0, np.inf
+        return
+    peaks = splat(np.float32(2.0**-40), SPAN)
+    for at in range(place * width, (place + 1) * width, SPAN):
+        size = absolute(load(points, at, SPAN))
+        peaks = where(size > peaks, size, peaks)
+    largest_code = min(np.float32(_LARGEST_CODE), np.sqrt(np.float32(2.0**31 / width)) - np.float32(1))
+    step = largest(peaks) / largest_code
+    inverse = np.float32(1) / step
+    sums = squares = misses = splat(np.float32(0), SPAN)
+    for at in range(place * width, (place + 1) * width, SPAN):
+        point = load(points, at, SPAN)
+        code = rint(point * inverse)
+        store(nodes.codes, at, convert(code + bias, nodes.codes))
+        miss = multiply_add(code, -step, point)
+        sums, squares = sums + code, multiply_add(code, code, squares)
+        misses = multiply_add(miss, miss, misses)
+    rounding = rounding_of(points)
+    nodes.steps[place], nodes.code_sums[place] = step, total(sums)
+    nodes.norms[place] = total(squares) * step * step * (np.float32(1) - rounding)
+    nodes.moves[place] = np.sqrt(total(misses)) * (np.float32(1) + rounding) + blur
+
+
+@helper
+def _transpose(rows: Nodes, offsets: np.ndarray, tile: np.ndarray) -> None:
+    n_words = rows.words.shape[1]
+    for lane in range(TILE):
+        offsets[lane] = lane * n_words * 4
+    for lane in range(0, TILE, BLOCK_ROWS):
+        for j in range(0, n_words, BLOCK_COLUMNS):
+            store_columns(tile, j * TILE + lane, load_block(rows.words, offsets, lane, j))
+
+
+@helper
+def _start(centres: Nodes, c: int) -> Lanes:
+    return splat(np.int32(-BIAS * np.int64(centres.code_sums[c])), TILE)
+
+
+@helper
+def _bound(
+    rows: Nodes, centres: Nodes, c: int, products: Lanes, lower: np.ndarray, best: tuple[Lanes, Lanes]
+) -> tuple[Lanes, Lanes]:
+    scaled = convert(products, lower) * load(rows.steps, 0, TILE)
+    norms = load(rows.norms, 0, TILE) + centres.norms[c]
+    squared = multiply_add(scaled, centres.steps[c] * np.float32(-2), norms)
+    distance = sqrt(where(squared > 0, squared, 0))
+    store(lower, c * TILE, distance - (load(rows.moves, 0, TILE) + centres.moves[c]))
+    label, least = best
+    return where(distance < least, np.float32(c), label), where(distance < least, distance, least)
+
+
+@helper
+def fill_lower_bounds(
+    rows: Nodes, centres: Nodes, d: int, offsets: np.ndarray, tile: np.ndarray, lower: np.ndarray
+) -> tuple[Lanes, Lanes]:
+    """Fill (centres, TILE). Returns the centre that seems nearest to each row, and how near.
+
+    `offsets` and `tile` are scratch space.
+    """
+    _transpose(rows, offsets, tile)
+    words, best = centres.words, (splat(np.float32(0), TILE), splat(np.float32(np.inf), TILE))
+    for c in range(0, len(words), GROUP):
+        p0, p1 = _start(centres, c), _start(centres, c + 1)
+        p2, p3 = _start(centres, c + 2), _start(centres, c + 3)
+        for j in range(-(-d // CODES_IN_WORD)):
+            x = load(tile, j * TILE, TILE)
+            p0 = add_products(x, words[np.uintp(c), j], p0)
+            p1 = add_products(x, words[np.uintp(c + 1), j], p1)
+            p2 = add_products(x, words[np.uintp(c + 2), j], p2)
+            p3 = add_products(x, words[np.uintp(c + 3), j], p3)
+        best = _bound(rows, centres, c + 1, p1, lower, _bound(rows, centres, c, p0, lower, best))
+        best = _bound(rows, centres, c + 3, p3, lower, _bound(rows, centres, c + 2, p2, lower, best))
+    return best

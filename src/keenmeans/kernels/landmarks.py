@@ -1,0 +1,56 @@
+"""The centres as wide rows see them: as points and nodes, with how far each has drifted."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from keenmeans.kernels.coarse import Nodes, new_nodes, place_node
+from keenmeans.kernels.compiler import kernel
+from keenmeans.kernels.ledger import ROUND_UP, note_centres
+from keenmeans.kernels.nearest import reach_of, scale_for
+from keenmeans.kernels.points import load_point
+from keenmeans.kernels.table import Table
+
+UNMOVED, NEW, DRIFTED, REBASED = range(4)  # what became of the centres, and so of the bounds
+
+_STALE_SCALE = 2.0**16
+# Odometers are set back every so many moves, and first once the long early strides are over.
+_MOVES_BETWEEN_REBASES, _FIRST_REBASE = 8, 2
+
+
+class Landmarks(NamedTuple):
+    centres: np.ndarray  # float64 (k, d), as last seen; NaN at first
+    nodes: Nodes
+    drifts: np.ndarray  # float32, in the units of the points: each centre's last move
+    odometers: np.ndarray  # all its moves since the last rebase
+    readings: np.ndarray  # of the odometers, before that rebase
+    scale: np.ndarray  # (1,)
+    moves: np.ndarray  # int64 (1,)
+
+
+def new_landmarks(k: int, d: int) -> Landmarks:
+    drifts, odometers, readings = np.zeros((3, k), np.float32)
+    centres, scale, moves = np.full((k, d), np.nan), np.zeros(1), np.zeros(1, np.int64)
+    return Landmarks(centres, new_nodes(k, d), drifts, odometers, readings, scale, moves)
+
+
+@kernel
+def move_landmarks(given: Table, centres: np.ndarray, marks: Landmarks) -> int:
+    """Take note of `centres`. `given` is the same values, with the rows' origin, in whole spans."""
+    drifts = np.empty(len(centres), np.float64)
+    if not note_centres(marks.centres, centres, drifts):
+        return UNMOVED
+    scale, change = scale_for(reach_of(given, centres)), DRIFTED
+    marks.moves[0] += 1
+    if not 1 / _STALE_SCALE < scale / marks.scale[0] < _STALE_SCALE:
+        marks.scale[0], marks.moves[0], change = scale, 0, NEW
+    elif marks.moves[0] % _MOVES_BETWEEN_REBASES == _FIRST_REBASE:
+        change = REBASED
+    for c in range(len(centres)):
+        marks.drifts[c] = drifts[c] * marks.scale[0] * ROUND_UP
+        marks.readings[c] = (marks.odometers[c] + marks.drifts[c]) * ROUND_UP
+        marks.odometers[c] = marks.readings[c] if change == DRIFTED else 0
+        if change == NEW or drifts[c] != 0:
+            blur = load_point(given, c, c + 1, marks.scale[0], marks.nodes.points, c)
+            place_node(marks.nodes, c, blur, 0)
+    return change
