@@ -1,11 +1,21 @@
 """What the CPU benchmarks share. Import it before NumPy."""
 
 import os
+import re
 import time
 
 # These pin OpenBLAS to an older CPU, which would slow the peers alone.
 for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(name, None)
+
+AVX2_KERNELS = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+bmi,+bmi2,+fma"}
+HELD_TO_AVX2 = AVX2_KERNELS | {
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "FAISS_OPT_LEVEL": "avx2",
+    "FAISS_SIMD_LEVEL": "AVX2",
+}
 
 
 def timed(job):
@@ -23,6 +33,38 @@ def take_turns(jobs, repeats, once=()):
             if seed == 0 or name not in once:
                 runs[name].append(timed(lambda job=job, seed=seed: job(seed)))
     return {name: tuple(zip(*pairs, strict=True)) for name, pairs in runs.items()}
+
+
+def best_times(jobs, seconds):
+    """Each job's least time and its result, from up to three turns of about `seconds` in all.
+
+    A quick job is run many times in each turn. One that takes longer than `seconds` gets more than
+    one turn only if it is the first job, or within half again of the fastest of the others.
+    """
+    times, results, first = dict.fromkeys(jobs, float("inf")), {}, next(iter(jobs))
+    for turn in range(3):
+        for name, job in jobs.items():
+            rival = min(taken for other, taken in times.items() if other != first)
+            if turn and name != first and times[name] > max(seconds / 3, 1.5 * rival):
+                continue
+            if turn == 2 and name != first and times[name] > seconds:
+                continue
+            taken, results[name] = timed(job)
+            end = time.perf_counter() + min(seconds / 3, 0.1) - taken
+            while (start := time.perf_counter()) < end:
+                job()
+                taken = min(taken, time.perf_counter() - start)
+            times[name] = min(times[name], taken)
+    return times, results
+
+
+def shape_from(text):
+    """Rows, columns and k, from `1000x20:8`."""
+    return tuple(map(int, re.split("[x:]", text)))
+
+
+def milliseconds(seconds):
+    return f"{seconds * 1000:,.{0 if seconds >= 0.02 else 1 if seconds >= 0.002 else 2}f}"
 
 
 def inertia_of(X, centres):

@@ -147,14 +147,15 @@ def check_measures(rows, case, rtol=0):
 
     distances = np.empty_like(squares)
     rows.map(lambda s: s.distances(centres, distances[s.start : s.start + s.n_rows]))
-    np.testing.assert_allclose(distances, np.sqrt(squares), rtol=max(rtol, 3e-16))
+    fused = max(rtol, 2e-15)  # these sums decide no label, so they may round otherwise
+    np.testing.assert_allclose(distances, np.sqrt(squares), rtol=fused)
 
     costs = squares[:, -1] * weights
     tried = rows.map(lambda s: s.try_candidates(centres, costs[s.start : s.start + s.n_rows]))
     trials = np.minimum(squares.T * weights, costs)
     np.testing.assert_allclose(sum(totals for totals, _ in tried), trials.sum(axis=1), rtol=1e-7)
     np.testing.assert_allclose(
-        np.concatenate([fetch(0) for _, fetch in tried]), trials[0], rtol=rtol
+        np.concatenate([fetch(0) for _, fetch in tried]), trials[0], rtol=fused
     )
 
     moments = rows.moments()

@@ -3,7 +3,7 @@ import oracle
 import pytest
 
 from keenmeans.backends.small import SmallRows
-from keenmeans.core.lloyd import Rules, lloyd
+from keenmeans.core.lloyd import Rules, rounds
 
 
 def table(seed):
@@ -16,10 +16,10 @@ def table(seed):
 @pytest.mark.parametrize(("max_rounds", "tolerance"), [(300, 0.0), (300, 0.05), (2, 0.0)])
 def test_the_compiled_descent_is_lloyds_loop(seed, max_rounds, tolerance):
     X, weights, start = table(seed)
-    expected = lloyd(SmallRows(X, weights), start, Rules(max_rounds, tolerance, "reseed"))
+    *_, last = rounds(SmallRows(X, weights), start, Rules(max_rounds, tolerance, "reseed"))
     centres, *ending = SmallRows(X, weights).descend(start, max_rounds, tolerance)
-    np.testing.assert_array_equal(centres, expected.centres)
-    assert ending == [expected.rounds, expected.converged]
+    np.testing.assert_array_equal(centres, last.means)
+    assert ending == [last.number, last.is_last]
 
 
 def test_the_compiled_descent_leaves_an_empty_cluster_to_the_loop():

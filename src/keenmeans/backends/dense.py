@@ -8,9 +8,11 @@ from numpy.lib.stride_tricks import as_strided
 from keenmeans.backends.host import NO_WEIGHTS, HostShard
 from keenmeans.core.seam import Moments, NotFiniteError
 from keenmeans.kernels import distances, errors
+from keenmeans.kernels.descent import INTERRUPTED, SETTLED, descend
 from keenmeans.kernels.ledger import Ledger
 from keenmeans.kernels.sweep import sweep
 from keenmeans.kernels.table import CHUNK, Table, find_origin
+from keenmeans.kernels.vectors import TILE
 
 
 def is_readable_in_place(values: np.ndarray) -> bool:
@@ -39,6 +41,17 @@ class DenseShard(HostShard):
     def _sweep(self, centres: np.ndarray, ledger: Ledger) -> int:
         return sweep(self.table, centres, ledger)
 
+    def descend(
+        self, centres: np.ndarray, max_rounds: int, tolerance: float
+    ) -> tuple[np.ndarray, int, bool] | None:
+        """As `Rows.descend`, for a shard that holds all the rows."""
+        centres, ledger = centres.copy(), self.ledger_for(centres, with_sums=True)
+        rounds, ending = descend(self.table, centres, ledger, max_rounds, tolerance)
+        if ending == INTERRUPTED:
+            self.ledger = None
+            return None
+        return centres, rounds, ending == SETTLED
+
     def errors(self, centres: np.ndarray) -> np.ndarray:
         found = np.empty(self.n_rows)
         errors.fill_errors(self.table, centres, self.labels(centres), found)
@@ -52,15 +65,18 @@ class DenseShard(HostShard):
         return labels, found
 
     def distances(self, centres: np.ndarray, out: np.ndarray) -> None:
+        if out.dtype == self.values.dtype == np.float32:  # the centres are float32 values then too
+            centres = centres.astype(np.float32)
         if not distances.fill_distances(self.table, centres, out):
             raise NotFiniteError
 
     def try_candidates(
         self, candidates: np.ndarray, costs: np.ndarray
     ) -> tuple[np.ndarray, Callable[[int], np.ndarray]]:
-        trials = np.empty((len(candidates), self.n_rows))
-        distances.try_candidates(self.table, candidates, costs, trials)
-        return trials.sum(axis=1), trials.__getitem__
+        trials = np.empty((len(candidates), self.n_rows + -self.n_rows % TILE))
+        totals = np.empty(len(candidates))
+        distances.try_candidates(self.table, candidates, costs, trials, totals)
+        return totals, trials[:, : self.n_rows].__getitem__
 
     @np.errstate(over="ignore", invalid="ignore")  # the caller refuses a result that is not finite
     def moments(self) -> Moments:

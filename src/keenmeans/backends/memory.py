@@ -70,6 +70,14 @@ class MemoryRows(Rows):
         tallies = map_on_threads(lambda shard: shard.sweep(centres), self.shards, self.n_jobs)
         return average(tallies, centres)
 
+    def descend(
+        self, centres: np.ndarray, max_rounds: int, tolerance: float
+    ) -> tuple[np.ndarray, int, bool] | None:
+        shard, *others = self.shards
+        if others or type(shard) is not DenseShard:
+            return None
+        return shard.descend(centres, max_rounds, tolerance)
+
     def sample_of(self, parts: list[Any], weights: np.ndarray | None, n_clusters: int) -> Rows:
         return MemoryRows(np.concatenate(parts), weights, n_clusters=n_clusters, n_jobs=self.n_jobs)
 

@@ -8,7 +8,7 @@ import numpy as np
 from keenmeans.backends.dense import DenseShard
 from keenmeans.backends.host import average
 from keenmeans.core.seam import Result, Rows, Shard, Step, round_work
-from keenmeans.kernels.descent import INTERRUPTED, SETTLED, descend, refine
+from keenmeans.kernels.descent import refine
 
 _MOST_WORK, _MOST_CELLS = 4e7, 2**21
 
@@ -51,12 +51,7 @@ class SmallRows(Rows):
     def descend(
         self, centres: np.ndarray, max_rounds: int, tolerance: float
     ) -> tuple[np.ndarray, int, bool] | None:
-        centres, ledger = centres.copy(), self._shard.ledger_for(centres, with_sums=True)
-        rounds, ending = descend(self._shard.table, centres, ledger, max_rounds, tolerance)
-        if ending == INTERRUPTED:
-            self._shard.ledger = None
-            return None
-        return centres, rounds, ending == SETTLED
+        return self._shard.descend(centres, max_rounds, tolerance)
 
     def refine(self, centres: np.ndarray) -> np.ndarray | None:
         if not self._shard.sweep(centres).sizes.all():

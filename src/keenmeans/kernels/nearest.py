@@ -136,7 +136,7 @@ def squared_distance(table: Table, row: int, centres: np.ndarray, centre: int) -
     """The definition of nearness: float64 differences, squared and added column by column."""
     distance = 0.0
     for j in range(table.n_columns):
-        difference = cell(table, row, j) - centres[centre, j]
+        difference = np.float64(cell(table, row, j)) - centres[centre, j]
         distance += difference * difference
     return distance
 

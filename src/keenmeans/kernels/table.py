@@ -12,6 +12,7 @@ from keenmeans.kernels.vectors import (
     first_lanes,
     load,
     load_strided,
+    store,
     where,
 )
 
@@ -76,13 +77,13 @@ def load_chunk(table: Table, row: int, column: int, padding: float) -> Lanes:
 def find_origin(table: Table) -> None:
     """Set the origin to the column medians of a few rows: an outlier must not drag it away."""
     count = min(table.n_rows, 15)
-    ordered = np.empty(count, np.float64)
-    for j in range(table.n_columns):
-        for i in range(count):
-            value = cell(table, i * table.n_rows // count, j)
-            place = i
-            while place > 0 and ordered[place - 1] > value:
-                ordered[place] = ordered[place - 1]
-                place -= 1
-            ordered[place] = value
-        table.origin[j] = ordered[count // 2]
+    ordered = np.empty((count, CHUNK), np.float64)
+    for j in range(0, table.n_columns, CHUNK):
+        for i in range(count):  # an insertion sort in each lane
+            value = load_chunk(table, i * table.n_rows // count, j, 0.0)
+            for at in range(0, i * CHUNK, CHUNK):
+                other = load(ordered, at, CHUNK)
+                store(ordered, at, where(value < other, value, other))
+                value = where(value < other, other, value)
+            store(ordered, i * CHUNK, value)
+        store(table.origin, j, convert(load(ordered, count // 2 * CHUNK, CHUNK), table.origin))

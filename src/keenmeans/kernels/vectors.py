@@ -61,6 +61,13 @@ def splat(_: Any, value: Any, lanes: Any) -> Any:
 
 
 @operation
+def zeros_for(_: Any, array: Any) -> Any:
+    """Zeros of an array's float type, in as many registers as TILE float32 take."""
+    result = Vector(array.dtype, TILE * 32 // array.dtype.bitwidth)
+    return result(array), emits(lambda e: ir.Constant(e.context.get_value_type(result), None))
+
+
+@operation
 def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     result = Vector(array.dtype, lanes.literal_value)
     return result(array, index, lanes), emits(lambda e: e.load(e.index(1), result.lanes))
