@@ -33,14 +33,17 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_usable_cpus.cache_clear)
 
 
+def thread_count(n_jobs: int | None) -> int:
+    """As in joblib, -1 is every CPU and -2 all but one."""
+    return max(_usable_cpus() + 1 + (n_jobs or -1), 1) if n_jobs is None or n_jobs < 0 else n_jobs
+
+
 def map_on_threads(
     function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
 ) -> list[Result]:
-    """`[function(item) for item in items]`. As in joblib, -1 is every CPU and -2 all but one."""
+    """`[function(item) for item in items]`."""
     if len(items) == 1:
         return [function(items[0])]
-    if n_jobs is None or n_jobs < 0:
-        n_jobs = _usable_cpus() + 1 + (n_jobs or -1)
     results: list[Any] = [None] * len(items)
     queue = deque(enumerate(items))
 
@@ -57,7 +60,7 @@ def map_on_threads(
 
     helpers = []
     with suppress(RuntimeError):  # no new threads, as after the main one has ended: work alone
-        for _ in range(min(n_jobs, len(items)) - 1):
+        for _ in range(min(thread_count(n_jobs), len(items)) - 1):
             helpers.append(_pool().submit(work))
     try:
         work()

@@ -4,26 +4,30 @@ Here the centres and their sums are large, so all threads share one copy: they l
 rows, and then add up parts of the clusters. Neither result depends on where the parts are cut.
 """
 
-from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
 from threading import Lock
 
 import numpy as np
 
 from keenmeans.backends.dense import DenseShard, table_of
-from keenmeans.backends.threads import map_on_threads
-from keenmeans.core.seam import NotFiniteError, Step, span_of
-from keenmeans.kernels.bounds import BYTES_PER_PAIR, Bounds, new_bounds
+from keenmeans.backends.threads import map_on_threads, thread_count
+from keenmeans.backends.host import NO_WEIGHTS
+from keenmeans.core.seam import NotFiniteError, Step, round_work, span_of
+from keenmeans.kernels.bounds import BYTES_PER_PAIR, new_bounds
 from keenmeans.kernels.coarse import MOST_COLUMNS
 from keenmeans.kernels.landmarks import NEW, UNMOVED, Landmarks, move_landmarks, new_landmarks
 from keenmeans.kernels.ledger import NOT_FINITE
-from keenmeans.kernels.points import SPAN
+from keenmeans.kernels.points import BYTES_PER_CELL, new_copies, width_of
 from keenmeans.kernels.sums import empty_sums, move_centres, recount
 from keenmeans.kernels.table import Table
 from keenmeans.kernels.vectors import TILE
-from keenmeans.kernels.wide_sweep import Scratch, new_scratch, relabel
+from keenmeans.kernels.wide_sweep import Memory, Scratch, new_scratch, relabel
 
 _SPARE_BYTES = 2**28  # bounds may take as much memory as the table, or this if it is more
-_MOST_CLUSTER_PARTS = 8
+_LEAST_WORK, _MOST_WORK = 2e7, 3e10  # of a part: enough to be worth a thread; Ctrl-C waits for it
+_PARTS_PER_THREAD = 2
+_VALUES_IN_PART = 2**15  # of the centres
 
 import os
 _MODE = os.environ.get("WIDE")
@@ -36,53 +40,53 @@ def is_wide(n_columns: int, n_clusters: int) -> bool:
 
 
 class Labeller:
-    """Labels consecutive tables. Rows whose bounds it cannot keep get new ones at every call."""
+    """Remembers as many rows as `n_bytes` allow. The others are labelled afresh at every call."""
 
-    def __init__(self, tables: Sequence[Table], n_clusters: int, memory: int, n_jobs: int | None) -> None:
-        d, origin = tables[0].n_columns, tables[len(tables) // 2].origin
-        origin = np.concatenate([origin[:d], np.zeros(-d % SPAN, origin.dtype)])
-        self._tables = [table._replace(origin=origin) for table in tables]
-        self._origin, self._n_jobs = origin.astype(float), n_jobs
+    def __init__(self, table: Table, n_clusters: int, n_bytes: int, n_jobs: int | None) -> None:
+        n, d = table.n_rows, table.n_columns
+        origin = np.zeros(width_of(d), table.origin.dtype)
+        origin[:d] = table.origin[:d]
+        self._table, self._origin = table._replace(origin=origin), origin.astype(float)
+        self.n_clusters, self.n_bytes, self._n_jobs = n_clusters, n_bytes, n_jobs
+        self.padded_labels, self.pairs_measured = np.zeros(n + -n % TILE, np.int32), 0
         self._marks: Landmarks = new_landmarks(n_clusters, d)
-        self._spare: list[tuple[Scratch, Bounds]] = []  # one for each thread that has needed it
-        self.n_clusters, self.memory = n_clusters, memory
-        self.n_rows, self.pairs = sum(table.n_rows for table in tables), 0
-        self.padded_labels = np.zeros(self.n_rows + -self.n_rows % TILE, np.int32)
-        ends = np.cumsum([table.n_rows for table in tables])
-        self._starts = [0, *ends[:-1].tolist()]
-        self._n_bounded = int(ends[ends * BYTES_PER_PAIR * n_clusters <= memory].max(initial=0))
-        self._bounds = new_bounds(self._n_bounded, self._marks.odometers)
+        self._spare: list[tuple[Scratch, Memory]] = []  # one for each thread that has needed it
+        per_tile = TILE * (BYTES_PER_PAIR * n_clusters + BYTES_PER_CELL * width_of(d))
+        self._n_kept = min(n, n_bytes // per_tile * TILE)
+        self._memory = self._new_memory(self._n_kept)
+
+        work = round_work(n, d, n_clusters)
+        count = max(work / _MOST_WORK, min(work / _LEAST_WORK, _PARTS_PER_THREAD * thread_count(n_jobs)), 1)
+        size = -(-n // (int(count) * TILE)) * TILE
+        self._spans = list(pairwise(sorted({*range(0, n, size), self._n_kept, n})))
+
+    def _new_memory(self, n_rows: int) -> Memory:
+        return Memory(new_copies(n_rows, self._table.n_columns), new_bounds(n_rows, self._marks.odometers))
+
+    def _label(self, change: int, span: tuple[int, int]) -> int:
+        try:
+            scratch, memory = spare = self._spare.pop()
+        except IndexError:
+            scratch, memory = spare = new_scratch(*self._marks.centres.shape), self._new_memory(TILE)
+        change, memory = (change, self._memory) if span[0] < self._n_kept else (NEW, memory)
+        pairs = relabel(self._table, *span, self._marks, change, memory, self.padded_labels, scratch)
+        self._spare.append(spare)
+        if pairs == NOT_FINITE:
+            raise NotFiniteError
+        return pairs
 
     def labels(self, centres: np.ndarray) -> np.ndarray:
-        (k, d), marks = centres.shape, self._marks
-        given = Table(centres.reshape(-1), k, d, d, 1, self._origin[:0], self._origin)
-        change = move_landmarks(given, centres, marks)
-
-        def label(part: tuple[Table, int]) -> int:
-            table, start = part
-            try:
-                scratch, bounds = spare = self._spare.pop()
-            except IndexError:
-                scratch, bounds = spare = new_scratch(k, d), new_bounds(TILE, marks.odometers)
-            if is_bounded := start < self._n_bounded:
-                *by_tile, odometers = self._bounds
-                bounds = Bounds(*(array[start // TILE :] for array in by_tile), odometers)
-            labels = self.padded_labels[start:]
-            pairs = relabel(table, marks, change if is_bounded else NEW, bounds, labels, scratch)
-            self._spare.append(spare)
-            if pairs == NOT_FINITE:
-                raise NotFiniteError
-            return pairs
-
-        if change != UNMOVED:
-            try:
-                parts = list(zip(self._tables, self._starts, strict=True))
-                self.pairs += sum(map_on_threads(label, parts, self._n_jobs))
-            except BaseException:  # some rows are out of date
-                marks.centres.fill(np.nan)
-                marks.scale.fill(0)
-                raise
-        return self.padded_labels[: self.n_rows]
+        k, d = centres.shape
+        given = Table(centres.reshape(-1), k, d, d, 1, NO_WEIGHTS, self._origin)
+        try:
+            if (change := move_landmarks(given, centres, self._marks)) != UNMOVED:
+                label = partial(self._label, change)
+                self.pairs_measured += sum(map_on_threads(label, self._spans, self._n_jobs))
+        except BaseException:  # some rows are out of date, so the next call starts anew
+            self._marks.centres.fill(np.nan)
+            self._marks.scale.fill(0)
+            raise
+        return self.padded_labels[: self._table.n_rows]
 
 
 class WideRounds:
@@ -90,15 +94,14 @@ class WideRounds:
 
     def __init__(self, values: np.ndarray, weights: np.ndarray | None, n_jobs: int | None) -> None:
         self._table, self._n_jobs = table_of(values, weights), n_jobs
-        self._memory, self._lock = max(values.nbytes, _SPARE_BYTES), Lock()
-        self.tables: list[Table] = []
+        self._n_bytes, self._lock = max(values.nbytes, _SPARE_BYTES), Lock()
         self.labeller: Labeller | None = None
         self._sizes = np.empty(0, np.int64)
 
-    def _labeller_for(self, k: int, memory: int) -> Labeller:
-        if not self.labeller or self.labeller.n_clusters != k or self.labeller.memory < memory:
+    def _labeller_for(self, k: int, n_bytes: int) -> Labeller:
+        if not self.labeller or self.labeller.n_clusters != k or self.labeller.n_bytes < n_bytes:
             self.labeller = None  # free the old one first
-            self.labeller = Labeller(self.tables, k, memory, self._n_jobs)
+            self.labeller = Labeller(self._table, k, n_bytes, self._n_jobs)
         return self.labeller
 
     def labels(self, centres: np.ndarray, span: slice) -> np.ndarray:
@@ -108,7 +111,7 @@ class WideRounds:
 
     def step(self, centres: np.ndarray) -> Step:
         (k, d), means = centres.shape, np.empty_like(centres)
-        labeller = self._labeller_for(k, self._memory)
+        labeller = self._labeller_for(k, self._n_bytes)
         labeller.labels(centres)
         labels = labeller.padded_labels
         if len(self._sizes) != k:
@@ -120,7 +123,9 @@ class WideRounds:
             joined = recount(self._table, self._counted, labels, part.start, sums, sizes)
             return joined, move_centres(sums, sizes, means[part])
 
-        size = -(-k // min(len(self.tables), _MOST_CLUSTER_PARTS))
+        # By shape alone, since the shift is added up by parts.
+        count = min(round_work(self._table.n_rows, d, k) / _LEAST_WORK, max(k * d / _VALUES_IN_PART, 2), 16)
+        size = -(-k // max(int(count), 1))
         parts = [slice(first, first + size) for first in range(0, k, size)]
         joined, shifts = zip(*map_on_threads(average, parts, self._n_jobs), strict=True)
         self._counted[:] = labels
@@ -133,7 +138,6 @@ class WideShard(DenseShard):
     ) -> None:
         super().__init__(values, weights, start)
         self._rounds = rounds
-        rounds.tables.append(self.table)
 
     def labels(self, centres: np.ndarray) -> np.ndarray:
         if not is_wide(self.table.n_columns, len(centres)):

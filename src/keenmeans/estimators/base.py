@@ -20,7 +20,7 @@ from keenmeans.backends.dask import is_dask
 from keenmeans.backends.gpu import is_tensor
 from keenmeans.backends.mapped import is_large_mapping
 from keenmeans.core.plan import Start
-from keenmeans.estimators.inputs import ARRAY_CHECKS, Data, refuse_dask, to_host
+from keenmeans.estimators.inputs import ARRAY_CHECKS, Data, is_float_matrix, refuse_dask, to_host
 from keenmeans.estimators.parameters import check_parameters
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -73,6 +73,11 @@ class BaseKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         return data
 
     def _checked(self, X: Any, device: str, reset: bool) -> Any:
+        if is_float_matrix(X) and not hasattr(self, "feature_names_in_"):
+            if reset:
+                self.n_features_in_ = X.shape[1]
+            if X.shape[1] == getattr(self, "n_features_in_", None):
+                return X
         refuse_dask(X, f"device={device!r}")
         if device != "cpu" and is_tensor(X):
             if X.ndim != 2 or 0 in X.shape:
@@ -85,7 +90,8 @@ class BaseKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         return validate_data(self, X, reset=reset, **ARRAY_CHECKS)
 
     def _open_fitted(self, X: Any, sample_weight: Any = None) -> tuple[Data, np.ndarray]:
-        check_is_fitted(self, "cluster_centers_")
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self, "cluster_centers_")  # raises, in scikit-learn's words
         centres = np.asarray(self.cluster_centers_)
         # Callers do set the centres by hand, and the kernels trust what they are given.
         if centres.ndim != 2 or not centres.size or not np.isfinite(centres).all():
@@ -122,7 +128,9 @@ class BaseKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         return self._given(self.init, data)
 
     def _given(self, centres: Any, data: Data) -> np.ndarray:
-        centres = check_array(to_host(centres), dtype=data.rows.dtype, input_name="init")
+        dtype = data.rows.dtype
+        if not (is_float_matrix(centres) and centres.dtype == dtype and np.isfinite(centres).all()):
+            centres = check_array(to_host(centres), dtype=dtype, input_name="init")
         mismatch = f"The shape of the initial centers {centres.shape} does not match the number of"
         if len(centres) != self.n_clusters:
             raise ValueError(f"{mismatch} clusters {self.n_clusters}.")

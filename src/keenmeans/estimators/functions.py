@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import check_array, check_random_state
 
 from keenmeans.core.seeding import greedy_plus_plus
-from keenmeans.estimators.inputs import ARRAY_CHECKS, Data, refuse_dask, to_host
+from keenmeans.estimators.inputs import ARRAY_CHECKS, Data, is_float_matrix, refuse_dask, to_host
 from keenmeans.estimators.kmeans import KMeans
 from keenmeans.estimators.parameters import check_parameters, generator_from
 
@@ -50,7 +50,8 @@ def kmeans_plusplus(
     }
     check_parameters("kmeans_plusplus", options)
     refuse_dask(X, "kmeans_plusplus")
-    X = check_array(X, accept_sparse="csr", ensure_all_finite=False)
+    if not is_float_matrix(X):
+        X = check_array(X, accept_sparse="csr", ensure_all_finite=False)
     n, n_clusters = X.shape[0], int(n_clusters)
     if n < n_clusters:
         raise ValueError(f"n_samples={n} should be >= n_clusters={n_clusters}.")
@@ -59,8 +60,10 @@ def kmeans_plusplus(
             f"The length of x_squared_norms {len(x_squared_norms)} should be equal to the length "
             f"of n_samples {n}."
         )
-    rows = Data(check_array(X, **ARRAY_CHECKS), sample_weight, n_clusters=n_clusters).rows
-    rows.moments()  # refuses NaN, which a row of no weight could hide from the seeding
+    floats = X if is_float_matrix(X) else check_array(X, **ARRAY_CHECKS)
+    rows = Data(floats, sample_weight, n_clusters=n_clusters).rows
+    if rows.is_weighted:
+        rows.moments()  # refuses NaN, which a row of no weight could hide from the seeding
     rng = generator_from(check_random_state(random_state))
     positions = greedy_plus_plus(rows, n_clusters, rng, n_local_trials)
     return to_host(X[positions]), positions

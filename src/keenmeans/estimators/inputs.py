@@ -15,6 +15,8 @@ from keenmeans.backends.memory import MemoryRows
 from keenmeans.backends.sparse import SparseRows
 from keenmeans.core.seam import Rows
 
+_FLOATS = np.dtype(np.float64), np.dtype(np.float32)
+
 # The kernels meet every value anyway and refuse NaN and infinity, so no pass is spent on it here.
 ARRAY_CHECKS = {
     "accept_sparse": "csr",
@@ -23,6 +25,11 @@ ARRAY_CHECKS = {
 }
 
 _ORDINARY_EXPONENT = 100  # float64 squares and sums of values within 2^±100 are far from its limits
+
+
+def is_float_matrix(X: Any) -> bool:
+    """What `check_array` would return as it is, after longer than a small fit takes."""
+    return type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in _FLOATS
 
 
 def to_host(values: Any) -> Any:

@@ -11,16 +11,14 @@ import numpy as np
 from keenmeans.kernels.compiler import helper
 from keenmeans.kernels.narrow import BIAS, CODES_IN_WORD, Code, add_products
 from keenmeans.kernels.nearest import GROUP
-from keenmeans.kernels.points import SPAN, rounding_of
+from keenmeans.kernels.points import SPAN, rounding_of, width_of
 from keenmeans.kernels.table import aligned_zeros
 from keenmeans.kernels.vectors import (
     BLOCK_COLUMNS,
     BLOCK_ROWS,
     TILE,
     Lanes,
-    absolute,
     convert,
-    largest,
     load,
     load_block,
     multiply_add,
@@ -38,50 +36,46 @@ _LARGEST_CODE = np.iinfo(Code).max
 
 
 class Nodes(NamedTuple):
-    """Points, and for each the node `codes * step` that stands in for it."""
+    """For each point, the node `codes * step` that stands in for it."""
 
-    points: np.ndarray  # float32 (count, width)
-    codes: np.ndarray
+    codes: np.ndarray  # (count, width)
     words: np.ndarray  # the codes, seen as int32
     steps: np.ndarray
-    norms: np.ndarray  # of the nodes: squared, and rounded down
+    norms: np.ndarray  # squared, and rounded down
     moves: np.ndarray  # from the true points to the nodes, rounded up; inf where there is no node
     code_sums: np.ndarray
 
 
 def new_nodes(count: int, n_columns: int) -> Nodes:
-    shape = count + -count % GROUP, n_columns + -n_columns % SPAN
-    points, codes = aligned_zeros(*shape, dtype=np.float32), aligned_zeros(*shape, dtype=Code)
-    steps, norms, moves, code_sums = aligned_zeros(4, shape[0], dtype=np.float32)
+    codes = aligned_zeros(count + -count % GROUP, width_of(n_columns), dtype=Code)
+    steps, norms, moves, code_sums = aligned_zeros(4, len(codes), dtype=np.float32)
     norms[count:] = np.inf  # the padding is nearest to nothing
-    return Nodes(points, codes, codes.view(np.int32), steps, norms, moves, code_sums)
+    return Nodes(codes, codes.view(np.int32), steps, norms, moves, code_sums)
 
 
 @helper
-def place_node(nodes: Nodes, place: int, blur: float, bias: int) -> None:
-    points, width = nodes.points, nodes.points.shape[1]
-    if not blur < 2.0**39:  # squares would overflow
+def place_node(
+    points: np.ndarray, point: int, peak: float, unit: float, blur: float, nodes: Nodes, place: int, bias: int
+) -> None:
+    """Stand a node in for `points[point] * unit`, whose largest magnitude is `peak * unit`."""
+    if not blur < np.inf:
         nodes.steps[place], nodes.norms[place], nodes.moves[place] = 0, 0, np.inf
         return
-    peaks = splat(np.float32(2.0**-40), SPAN)
-    for at in range(place * width, (place + 1) * width, SPAN):
-        size = absolute(load(points, at, SPAN))
-        peaks = where(size > peaks, size, peaks)
-    largest_code = min(np.float32(_LARGEST_CODE), np.sqrt(np.float32(2.0**31 / width)) - np.float32(1))
-    step = largest(peaks) / largest_code
-    inverse = np.float32(1) / step
+    width = points.shape[1]
+    largest_code = min(np.float32(_LARGEST_CODE), np.floor(np.sqrt(np.float32(2.0**31 / width))) - np.float32(1))
+    step, inverse = peak / largest_code, largest_code / peak
     sums = squares = misses = splat(np.float32(0), SPAN)
-    for at in range(place * width, (place + 1) * width, SPAN):
-        point = load(points, at, SPAN)
-        code = rint(point * inverse)
-        store(nodes.codes, at, convert(code + bias, nodes.codes))
-        miss = multiply_add(code, -step, point)
+    for j in range(0, width, SPAN):
+        values = convert(load(points, point * width + j, SPAN), nodes.steps)
+        code = rint(values * inverse)
+        store(nodes.codes, place * width + j, convert(code + bias, nodes.codes))
+        miss = multiply_add(code, -step, values)
         sums, squares = sums + code, multiply_add(code, code, squares)
         misses = multiply_add(miss, miss, misses)
-    rounding = rounding_of(points)
-    nodes.steps[place], nodes.code_sums[place] = step, total(sums)
+    rounding, step = rounding_of(points), step * unit
+    nodes.steps[place], nodes.code_sums[place] = step, 0 if bias else total(sums)
     nodes.norms[place] = total(squares) * step * step * (np.float32(1) - rounding)
-    nodes.moves[place] = np.sqrt(total(misses)) * (np.float32(1) + rounding) + blur
+    nodes.moves[place] = np.sqrt(total(misses)) * unit * (np.float32(1) + rounding) + blur
 
 
 @helper

@@ -8,8 +8,8 @@ from keenmeans.kernels.coarse import Nodes, new_nodes, place_node
 from keenmeans.kernels.compiler import kernel
 from keenmeans.kernels.ledger import ROUND_UP, note_centres
 from keenmeans.kernels.nearest import reach_of, scale_for
-from keenmeans.kernels.points import load_point
-from keenmeans.kernels.table import Table
+from keenmeans.kernels.points import blur_of, load_point, width_of
+from keenmeans.kernels.table import Table, aligned_zeros
 
 UNMOVED, NEW, DRIFTED, REBASED = range(4)  # what became of the centres, and so of the bounds
 
@@ -20,6 +20,7 @@ _MOVES_BETWEEN_REBASES, _FIRST_REBASE = 8, 2
 
 class Landmarks(NamedTuple):
     centres: np.ndarray  # float64 (k, d), as last seen; NaN at first
+    points: np.ndarray
     nodes: Nodes
     drifts: np.ndarray  # float32, in the units of the points: each centre's last move
     odometers: np.ndarray  # all its moves since the last rebase
@@ -31,7 +32,8 @@ class Landmarks(NamedTuple):
 def new_landmarks(k: int, d: int) -> Landmarks:
     drifts, odometers, readings = np.zeros((3, k), np.float32)
     centres, scale, moves = np.full((k, d), np.nan), np.zeros(1), np.zeros(1, np.int64)
-    return Landmarks(centres, new_nodes(k, d), drifts, odometers, readings, scale, moves)
+    points = aligned_zeros(k, width_of(d), dtype=np.float32)
+    return Landmarks(centres, points, new_nodes(k, d), drifts, odometers, readings, scale, moves)
 
 
 @kernel
@@ -51,6 +53,7 @@ def move_landmarks(given: Table, centres: np.ndarray, marks: Landmarks) -> int:
         marks.readings[c] = (marks.odometers[c] + marks.drifts[c]) * ROUND_UP
         marks.odometers[c] = marks.readings[c] if change == DRIFTED else 0
         if change == NEW or drifts[c] != 0:
-            blur = load_point(given, c, c + 1, marks.scale[0], marks.nodes.points, c)
-            place_node(marks.nodes, c, blur, 0)
+            peak = load_point(given, c, marks.scale[0], marks.points, c)
+            blur = blur_of(marks.points, peak, 2.0**-20)
+            place_node(marks.points, c, peak, np.float32(1), blur, marks.nodes, c, 0)
     return change

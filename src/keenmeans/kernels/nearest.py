@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.kernels.compiler import helper
-from keenmeans.kernels.table import CHUNK, Table, cell
+from keenmeans.kernels.table import CHUNK, Table, cell, load_chunk
 from keenmeans.kernels.tiles import ask_for
-from keenmeans.kernels.vectors import TILE, Lanes, absolute, convert, largest, load, multiply_add, splat, sqrt, store, where
+from keenmeans.kernels.vectors import TILE, Lanes, absolute, convert, largest, load, multiply_add, splat, sqrt, store, total, where
 
 GROUP = 4  # centres scored at a time
 _FAR = 2.0**123  # the score of the centres that pad the last group
@@ -138,6 +138,20 @@ def squared_distance(table: Table, row: int, centres: np.ndarray, centre: int) -
     for j in range(table.n_columns):
         difference = np.float64(cell(table, row, j)) - centres[centre, j]
         distance += difference * difference
+    return distance
+
+
+@helper
+def quick_squared_distance(table: Table, row: int, centres: np.ndarray, centre: int) -> float:
+    """The same terms, added in another order: within `(columns + 8) * 2^-52` of it, relatively."""
+    d, squares = table.n_columns, splat(0.0, CHUNK)
+    whole = d // CHUNK * CHUNK
+    for j in range(0, whole, CHUNK):
+        difference = load_chunk(table, row, j, 0.0) - load(centres, centre * d + j, CHUNK)
+        squares = squares + difference * difference
+    distance = total(squares)
+    for j in range(whole, d):
+        distance += (cell(table, row, j) - centres[centre, j]) ** 2
     return distance
 
 

@@ -8,11 +8,10 @@ huge row passing through would wipe out the rest. `sums[cluster, 0]` holds the r
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from keenmeans.kernels.compiler import helper, kernel, shared
-from keenmeans.kernels.table import CHUNK, Table, aligned_zeros, load_chunk, weight_of
-from keenmeans.kernels.vectors import TILE, Lanes, bits, first_lanes, load, splat, store
+from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, aligned_zeros, load_chunk, weight_of
+from keenmeans.kernels.vectors import Lanes, item_size, load, prefetch, splat, store
 
 
 def empty_sums(n_clusters: int, n_columns: int) -> np.ndarray:
@@ -95,17 +94,18 @@ def recount(
 
     Returns how many rows joined them.
     """
-    joined = 0
-    for top in range(0, table.n_rows, TILE):
-        changed = bits(load(before, top, TILE) != load(labels, top, TILE))
-        changed &= bits(first_lanes(table.n_rows - top, TILE))
-        while changed:
-            row = top + trailing_zeros(changed)
-            changed &= changed - 1
-            old, new = before[row] - first, labels[row] - first
-            old, new = old if old < len(sums) else -1, new if new < len(sums) else -1
-            if old >= 0 or new >= 0:
-                joined += move_row(table, row, old, new, sums, sizes) * (new >= 0)
+    rows, count, joined = np.empty(table.n_rows + 1, np.int32), 0, 0
+    for row in range(table.n_rows):
+        is_ours = (np.uint32(before[row] - first) < len(sums)) | (np.uint32(labels[row] - first) < len(sums))
+        rows[np.uintp(count)] = row
+        count += is_ours & (before[row] != labels[row])
+    for place in range(count):
+        row, later = rows[place], rows[min(place + 2, count - 1)]
+        for j in range(0, table.n_columns if table.column_step == 1 else 0, CACHE_LINE // item_size(table.cells)):
+            prefetch(table.cells, later * table.row_step + j)
+        old, new = before[row] - first, labels[row] - first
+        old, new = old if old < len(sums) else -1, new if new < len(sums) else -1
+        joined += move_row(table, row, old, new, sums, sizes) * (new >= 0)
     return joined
 
 

@@ -206,6 +206,21 @@ def total(_: Any, vector: Any) -> Any:
 
 
 @operation
+def four_totals(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """The sums of four vectors, as one of four lanes. It is quicker than `total` on each."""
+
+    def emit(e: Emitter) -> Any:
+        value, size = e.join(e.values), a.lanes
+        while (half := size // 2) > 0:
+            lows = [first + lane for first in range(0, 4 * size, size) for lane in range(half)]
+            halves = (e.shuffle(value, value, [low + at for low in lows]) for at in (0, half))
+            value, size = e.builder.fadd(*halves), half
+        return value
+
+    return Vector(a.dtype, 4)(a, b, c, d), emits(emit)
+
+
+@operation
 def largest(_: Any, vector: Any) -> Any:
     def emit(e: Emitter) -> Any:
         return _fold(e, lambda a, b: e.builder.select(e.builder.fcmp_ordered(">", a, b), a, b))
@@ -215,7 +230,7 @@ def largest(_: Any, vector: Any) -> Any:
 
 @operation
 def count_bits(_: Any, integer: Any) -> Any:
-    return integer(integer), emits(lambda e: e.builder.ctpop(e.values[0]))
+    return types.int64(types.int64), emits(lambda e: e.builder.ctpop(e.values[0]))
 
 
 # A block is four columns of sixteen rows. In this order of rows, turning it into columns takes

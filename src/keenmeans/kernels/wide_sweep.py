@@ -15,42 +15,46 @@ from keenmeans.kernels.compiler import helper, kernel
 from keenmeans.kernels.landmarks import NEW, REBASED, Landmarks
 from keenmeans.kernels.ledger import NOT_FINITE
 from keenmeans.kernels.narrow import BIAS, CODES_IN_WORD
-from keenmeans.kernels.nearest import GROUP, decide
-from keenmeans.kernels.points import distance_between, load_point, rounding_of
+from keenmeans.kernels.nearest import GROUP, decide, quick_squared_distance
+from keenmeans.kernels.points import LANE_BITS, LARGEST_CELL, PAIRS_AT_ONCE, Copies, copy_row, measure, rounding_of, width_of
 from keenmeans.kernels.table import Table, aligned_zeros
-from keenmeans.kernels.vectors import TILE, bits, convert, count_bits, first_lanes, item_size, load, lookup, store
+from keenmeans.kernels.vectors import TILE, bits, convert, count_bits, first_lanes, load, lookup, store
 
 # What renewing a tile's bounds costs, in pairs measured: for each centre, and for each row.
 _RENEWAL_PER_CENTRE, _RENEWAL_PER_ROW = TILE / (1.5 * CODES_IN_WORD), 4
 _FARTHEST = 2.0**60  # what a distance whose square overflowed is sure to exceed
-_BYTES_AHEAD = 4096
-_LANE_BITS = TILE.bit_length() - 1
-_PAIRS_AT_ONCE = 4  # listed for a centre whether it has so many or not: a branch would cost more
+
+
+class Memory(NamedTuple):
+    """What is remembered of some tiles of rows."""
+
+    copies: Copies
+    bounds: Bounds
 
 
 class Scratch(NamedTuple):
-    """Room for one tile."""
+    """Room for the work on one tile."""
 
-    rows: Nodes
+    point: np.ndarray
+    nodes: Nodes
     owns: np.ndarray  # int32: each row's nearest centre so far
-    blurs: np.ndarray
     nearest: np.ndarray  # each row's two least distances so far
     seconds: np.ndarray
     centres: np.ndarray  # int32: those that may win a row
     rivals: np.ndarray  # int64: for each of those, a bit for each such row
-    pairs: np.ndarray  # int32: centre * TILE + lane
+    pairs: np.ndarray  # int32
     distances: np.ndarray  # float32 (centres * TILE,)
     offsets: np.ndarray
-    tile: np.ndarray
+    words: np.ndarray
 
 
 def new_scratch(k: int, d: int) -> Scratch:
-    rows, size = new_nodes(TILE, d), (k + GROUP) * TILE
-    blurs, nearest, seconds = aligned_zeros(3, TILE, dtype=np.float32)
+    nodes, size = new_nodes(TILE, d), (k + GROUP) * TILE
+    nearest, seconds = np.empty((2, TILE), np.float32)
     return Scratch(
-        rows=rows,
+        point=aligned_zeros(1, width_of(d), dtype=np.float32),
+        nodes=nodes,
         owns=np.zeros(TILE, np.int32),
-        blurs=blurs,
         nearest=nearest,
         seconds=seconds,
         centres=np.empty(k, np.int32),
@@ -58,19 +62,21 @@ def new_scratch(k: int, d: int) -> Scratch:
         pairs=np.empty(size, np.int32),
         distances=aligned_zeros(size, dtype=np.float32),
         offsets=np.empty(TILE, np.int64),
-        tile=aligned_zeros(rows.words.size, dtype=np.int32),
+        words=aligned_zeros(nodes.words.size, dtype=np.int32),
     )
 
 
 @helper
-def _at_most(work: Scratch, lane: int, distance: float) -> float:
-    return distance * (np.float32(1) + rounding_of(work.rows.points)) + work.blurs[np.uintp(lane)]
+def _at_most(copies: Copies, tile: int, lane: int, distance: float) -> float:
+    blur = copies.blurs[np.uintp(tile * TILE + lane)]
+    return distance * (np.float32(1) + rounding_of(copies.cells)) + blur
 
 
 @helper
-def _at_least(work: Scratch, lane: int, distance: float) -> float:
+def _at_least(copies: Copies, tile: int, lane: int, distance: float) -> float:
     distance = np.float32(_FARTHEST) if distance > np.float32(_FARTHEST) else distance
-    return distance * (np.float32(1) - rounding_of(work.rows.points)) - work.blurs[np.uintp(lane)]
+    blur = copies.blurs[np.uintp(tile * TILE + lane)]
+    return distance * (np.float32(1) - rounding_of(copies.cells)) - blur
 
 
 @helper
@@ -81,82 +87,99 @@ def _all_centres(work: Scratch) -> int:
 
 
 @helper
-def _measure_own(marks: Landmarks, bounds: Bounds, tile: int, lane: int, work: Scratch) -> None:
-    distance = distance_between(work.rows.points, lane, marks.nodes.points, work.owns[lane])
-    work.nearest[lane], work.seconds[lane] = distance, np.inf
-    bounds.uppers[tile, lane] = _at_most(work, lane, distance)
-
-
-@helper
-def _load_row(table: Table, first: int, lane: int, lanes: int, scale: float, work: Scratch) -> None:
-    """Meanwhile memory is asked for a later row: one of `lanes`, or else of the next tile."""
-    later = lane + _BYTES_AHEAD // (table.n_columns * item_size(table.cells)) + 1
-    if later < TILE and lanes >> later:
-        later += trailing_zeros(lanes >> later)
-    work.blurs[lane] = load_point(table, first + lane, first + later, scale, work.rows.points, lane)
-
-
-@helper
-def _renew(marks: Landmarks, bounds: Bounds, tile: int, lanes: int, is_new: bool, work: Scratch) -> None:
+def _renew(marks: Landmarks, memory: Memory, tile: int, lanes: int, is_new: bool, work: Scratch) -> None:
+    copies, bounds = memory
     for lane in range(TILE):
-        place_node(work.rows, lane, work.blurs[lane] if lanes >> lane & 1 else np.float32(np.inf), BIAS)
+        row = tile * TILE + lane
+        blur = copies.blurs[row] if lanes >> lane & 1 else np.float32(np.inf)
+        place_node(copies.cells, row, np.float32(LARGEST_CELL), copies.steps[row], blur, work.nodes, lane, BIAS)
     d = marks.centres.shape[1]
-    label, least = fill_lower_bounds(work.rows, marks.nodes, d, work.offsets, work.tile, work.distances)
+    label, least = fill_lower_bounds(work.nodes, marks.nodes, d, work.offsets, work.words, work.distances)
     if is_new:
         store(work.owns, 0, convert(label, work.owns))
         store(bounds.bases, tile * TILE, least)
     raise_bounds(bounds, tile, work.distances, is_new)
-    for lane in range(count_bits(lanes) if is_new else 0):
+    for lane in range(TILE if is_new else 0):
         set_own(bounds, tile, work.owns[lane], lane)
-        _measure_own(marks, bounds, tile, lane, work)
 
 
 @helper
-def _list_pairs(count: int, work: Scratch) -> int:
+def _list_owns(lanes: int, work: Scratch) -> int:
+    count = count_bits(lanes)
+    for place in range(count):
+        lane = trailing_zeros(lanes)
+        lanes &= lanes - 1
+        work.pairs[place] = work.owns[lane] << LANE_BITS | lane
+    return count
+
+
+@helper
+def _take_owns(memory: Memory, tile: int, count: int, work: Scratch) -> None:
+    for place in range(count):
+        lane, distance = work.pairs[place] & (TILE - 1), work.distances[place]
+        work.nearest[lane], work.seconds[lane] = distance, np.inf
+        memory.bounds.uppers[tile, lane] = _at_most(memory.copies, tile, lane, distance)
+
+
+@helper
+def _list_rivals(count: int, work: Scratch) -> int:
     n_pairs = 0
     for place in range(count):
-        first, lanes = work.centres[place] * TILE, work.rivals[place]
+        first, lanes = work.centres[place] << LANE_BITS, work.rivals[place]
         at, n_pairs = n_pairs, n_pairs + count_bits(lanes)
-        while lanes:
-            for more in range(_PAIRS_AT_ONCE):
+        while lanes:  # writing past the last costs less than a branch on each
+            for more in range(PAIRS_AT_ONCE):
                 work.pairs[np.uintp(at + more)] = first + trailing_zeros(lanes)
                 lanes &= lanes - 1
-            at += _PAIRS_AT_ONCE
+            at += PAIRS_AT_ONCE
     return n_pairs
 
 
 @helper
-def _measure_pairs(marks: Landmarks, bounds: Bounds, tile: int, n_pairs: int, work: Scratch) -> None:
-    for place in range(n_pairs):
-        c, lane = work.pairs[place] >> _LANE_BITS, work.pairs[place] & (TILE - 1)
-        work.distances[place] = distance_between(work.rows.points, lane, marks.nodes.points, c)
-    for place in range(n_pairs):
-        c, lane = work.pairs[place] >> _LANE_BITS, work.pairs[place] & (TILE - 1)
+def _take_rivals(memory: Memory, tile: int, count: int, work: Scratch) -> None:
+    copies, bounds = memory
+    for place in range(count):
+        c, lane = work.pairs[place] >> LANE_BITS, work.pairs[place] & (TILE - 1)
         distance = work.distances[place]
-        lower = _at_least(work, lane, distance)
+        lower = _at_least(copies, tile, lane, distance)
         set_bound(bounds, tile, c, lane, lower)
         if not lower > bounds.uppers[np.uintp(tile), lane]:
             if distance < work.nearest[lane]:
-                old, distance, work.nearest[lane] = work.owns[lane], work.nearest[lane], distance
-                set_bound(bounds, tile, old, lane, _at_least(work, lane, distance))
+                bounds.uppers[tile, lane] = _at_most(copies, tile, lane, distance)
+                distance, work.nearest[lane] = work.nearest[lane], distance
+                set_bound(bounds, tile, work.owns[lane], lane, _at_least(copies, tile, lane, distance))
                 work.owns[lane] = c
-                bounds.uppers[tile, lane] = _at_most(work, lane, work.nearest[lane])
             if not distance > work.seconds[lane]:
                 work.seconds[lane] = distance
 
 
 @helper
-def _settle(table: Table, row: int, marks: Landmarks, bounds: Bounds, tile: int, work: Scratch) -> int:
-    """The row's label, or -1 if no distance is finite."""
-    lane = row % TILE
+def _decide(table: Table, row: int, centres: np.ndarray, count: int, work: Scratch) -> int:
+    """The nearest of `work.centres[:count]`, or -1 if no distance is finite."""
+    label, best, second = -1, np.inf, np.inf
+    for place in range(count):
+        c = np.int64(work.centres[place])
+        distance = quick_squared_distance(table, row, centres, c)
+        second = min(second, max(best, distance))
+        if distance < best:
+            label, best = c, distance
+    if best < 1e300 and second > best * (1 + (table.n_columns + 8) * 2.0**-50):
+        return label
+    for c in range(len(centres)):
+        work.distances[c * TILE] = np.inf
+    for place in range(count):
+        work.distances[work.centres[place] * TILE] = 0
+    return decide(table, row, centres, work.distances, 0, np.float32(0))
+
+
+@helper
+def _settle(table: Table, row: int, marks: Landmarks, memory: Memory, tile: int, work: Scratch) -> int:
+    (copies, bounds), lane = memory, row & (TILE - 1)
     label = np.int64(work.owns[lane])
-    if not _at_least(work, lane, work.seconds[lane]) > bounds.uppers[tile, lane]:
-        set_bound(bounds, tile, label, lane, _at_least(work, lane, work.nearest[lane]))
-        for c in range(len(work.centres)):
-            work.distances[c * TILE + lane] = np.inf
-        for place in range(narrow_rivals(bounds, tile, 1 << lane, work.centres, _all_centres(work), work.rivals)):
-            work.distances[work.centres[place] * TILE + lane] = 0
-        label = decide(table, row, marks.centres, work.distances, lane, np.float32(0))
+    if not _at_least(copies, tile, lane, work.seconds[lane]) > bounds.uppers[tile, lane]:
+        set_bound(bounds, tile, label, lane, _at_least(copies, tile, lane, work.nearest[lane]))
+        count = narrow_rivals(bounds, tile, 1 << lane, work.centres, _all_centres(work), work.rivals)
+        label = _decide(table, row, marks.centres, count, work)
     if label >= 0:
         set_own(bounds, tile, label, lane)
     return label
@@ -164,11 +187,15 @@ def _settle(table: Table, row: int, marks: Landmarks, bounds: Bounds, tile: int,
 
 @helper
 def _relabel_tile(
-    table: Table, first: int, marks: Landmarks, change: int, bounds: Bounds, labels: np.ndarray, work: Scratch
+    table: Table, first: int, marks: Landmarks, change: int, memory: Memory, labels: np.ndarray, work: Scratch
 ) -> int:
+    copies, bounds = memory
     tile, lanes = first // TILE % len(bounds.gaps), bits(first_lanes(table.n_rows - first, TILE))
-    is_new, count = change == NEW, _all_centres(work)
-    if not is_new:
+    is_new, count, top = change == NEW, _all_centres(work), tile * TILE
+    if is_new:
+        for lane in range(count_bits(lanes)):
+            copy_row(table, first + lane, marks.scale[0], work.point, copies, top + lane)
+    else:
         if change == REBASED:
             rebase(bounds, tile, marks.readings)
         store(work.owns, 0, load(labels, first, TILE))
@@ -176,30 +203,32 @@ def _relabel_tile(
         count, lanes = narrow_rivals(bounds, tile, lanes, work.centres, count, work.rivals), 0
         for place in range(count):
             lanes |= work.rivals[place]
-    left = lanes
-    while left:
-        lane = trailing_zeros(left)
-        left &= left - 1
-        _load_row(table, first, lane, lanes, marks.scale[0], work)
-        if not is_new:
-            _measure_own(marks, bounds, tile, lane, work)
 
-    renews, n_pairs = is_new, 0
+    # The next tile is likely to be as busy as this one.
+    start, size = (top + TILE) * copies.cells.shape[1], TILE * copies.cells.shape[1]
+    ahead = start, start + (size if count_bits(lanes) > TILE // 2 and not is_new else 0)
+    renewal = len(work.centres) * _RENEWAL_PER_CENTRE + count_bits(lanes) * _RENEWAL_PER_ROW
+    renews = is_new
     while True:
         if renews:
-            _renew(marks, bounds, tile, lanes, is_new, work)
+            _renew(marks, memory, tile, lanes, is_new, work)
+        if renews == is_new:
+            n_owns = _list_owns(lanes, work)
+            ahead = measure(copies, top, marks.points, work.pairs, n_owns, work.distances, ahead)
+            _take_owns(memory, tile, n_owns, work)
         count, n_pairs = narrow_rivals(bounds, tile, lanes, work.centres, count, work.rivals), 0
         for place in range(count):
             n_pairs += count_bits(work.rivals[place])
-        if renews or n_pairs < len(work.centres) * _RENEWAL_PER_CENTRE + count_bits(lanes) * _RENEWAL_PER_ROW:
+        if renews or n_pairs < renewal:
             break
         renews = True
-    _measure_pairs(marks, bounds, tile, _list_pairs(count, work), work)
+    measure(copies, top, marks.points, work.pairs, _list_rivals(count, work), work.distances, ahead)
+    _take_rivals(memory, tile, n_pairs, work)
 
     while lanes:
         row = first + trailing_zeros(lanes)
         lanes &= lanes - 1
-        labels[row] = _settle(table, row, marks, bounds, tile, work)
+        labels[row] = _settle(table, row, marks, memory, tile, work)
         if labels[row] < 0:
             return NOT_FINITE
     return n_pairs
@@ -207,16 +236,16 @@ def _relabel_tile(
 
 @kernel
 def relabel(
-    table: Table, marks: Landmarks, change: int, bounds: Bounds, labels: np.ndarray, work: Scratch
+    table: Table, start: int, stop: int, marks: Landmarks, change: int, memory: Memory, labels: np.ndarray, work: Scratch
 ) -> int:
-    """Bring labels and bounds up to date. Returns how many rivals were measured, or NOT_FINITE.
+    """Bring some tiles' labels up to date. Returns how many rivals were measured, or NOT_FINITE.
 
     The table's origin is padded to whole spans, and `labels` with zeros to whole tiles. If `change`
-    is NEW, the bounds may be a single tile's, which all then share.
+    is NEW, the memory may be a single tile's, which all then share.
     """
     n_pairs = 0
-    for first in range(0, table.n_rows, TILE):
-        of_tile = _relabel_tile(table, first, marks, change, bounds, labels, work)
+    for first in range(start, stop, TILE):
+        of_tile = _relabel_tile(table, first, marks, change, memory, labels, work)
         if of_tile == NOT_FINITE:
             return NOT_FINITE
         n_pairs += of_tile
