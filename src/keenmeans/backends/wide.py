@@ -16,7 +16,7 @@ from keenmeans.backends.host import NO_WEIGHTS
 from keenmeans.core.seam import NotFiniteError, Step, round_work, span_of
 from keenmeans.kernels.bounds import BYTES_PER_PAIR, new_bounds
 from keenmeans.kernels.coarse import MOST_COLUMNS
-from keenmeans.kernels.landmarks import NEW, UNMOVED, Landmarks, move_landmarks, new_landmarks
+from keenmeans.kernels.landmarks import FORGOTTEN, UNMOVED, Landmarks, move_landmarks, new_landmarks
 from keenmeans.kernels.ledger import NOT_FINITE
 from keenmeans.kernels.points import BYTES_PER_CELL, new_copies, width_of
 from keenmeans.kernels.sums import empty_sums, move_centres, recount
@@ -68,7 +68,7 @@ class Labeller:
             scratch, memory = spare = self._spare.pop()
         except IndexError:
             scratch, memory = spare = new_scratch(*self._marks.centres.shape), self._new_memory(TILE)
-        change, memory = (change, self._memory) if span[0] < self._n_kept else (NEW, memory)
+        change, memory = (change, self._memory) if span[0] < self._n_kept else (FORGOTTEN, memory)
         pairs = relabel(self._table, *span, self._marks, change, memory, self.padded_labels, scratch)
         self._spare.append(spare)
         if pairs == NOT_FINITE:

@@ -68,15 +68,13 @@ def set_own(bounds: Bounds, tile: int, centre: int, lane: int) -> None:
 
 
 @helper
-def raise_bounds(bounds: Bounds, tile: int, lower: np.ndarray, is_new: bool) -> None:
-    """Take in the lower bounds (centres, TILE), wherever they are better or there are none yet."""
-    bases = load(bounds.bases, tile * TILE, TILE)
-    for c in range(len(bounds.odometers)):
-        gaps = load(lower, c * TILE, TILE) - bases + bounds.odometers[c]
-        if not is_new:
-            old = _gaps(bounds, tile, c)
-            gaps = where(old > gaps, old, gaps)
-        _keep(bounds, _place(bounds, tile, c), gaps)
+def raise_bounds(bounds: Bounds, tile: int, centre: int, lower: Lanes, is_new: bool) -> None:
+    """Take in a centre's lower bounds, wherever they are better or there are none yet."""
+    gaps = lower - load(bounds.bases, tile * TILE, TILE) + bounds.odometers[centre]
+    if not is_new:
+        old = _gaps(bounds, tile, centre)
+        gaps = where(old > gaps, old, gaps)
+    _keep(bounds, _place(bounds, tile, centre), gaps)
 
 
 @helper

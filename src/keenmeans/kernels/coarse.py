@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.kernels.compiler import helper
+from keenmeans.kernels.ledger import ROUND_UP
 from keenmeans.kernels.narrow import BIAS, CODES_IN_WORD, Code, add_products
 from keenmeans.kernels.nearest import GROUP
 from keenmeans.kernels.points import SPAN, rounding_of, width_of
@@ -18,6 +19,7 @@ from keenmeans.kernels.vectors import (
     BLOCK_ROWS,
     TILE,
     Lanes,
+    bits,
     convert,
     load,
     load_block,
@@ -94,25 +96,24 @@ def _start(centres: Nodes, c: int) -> Lanes:
 
 
 @helper
-def _bound(
-    rows: Nodes, centres: Nodes, c: int, products: Lanes, lower: np.ndarray, best: tuple[Lanes, Lanes]
+def _rank(
+    rows: Nodes, centres: Nodes, c: int, products: Lanes, squares: np.ndarray, best: tuple[Lanes, Lanes]
 ) -> tuple[Lanes, Lanes]:
-    scaled = convert(products, lower) * load(rows.steps, 0, TILE)
+    scaled = convert(products, squares) * load(rows.steps, 0, TILE)
     norms = load(rows.norms, 0, TILE) + centres.norms[c]
     squared = multiply_add(scaled, centres.steps[c] * np.float32(-2), norms)
-    distance = sqrt(where(squared > 0, squared, 0))
-    store(lower, c * TILE, distance - (load(rows.moves, 0, TILE) + centres.moves[c]))
+    store(squares, c * TILE, squared)
     label, least = best
-    return where(distance < least, np.float32(c), label), where(distance < least, distance, least)
+    return where(squared < least, np.float32(c), label), where(squared < least, squared, least)
 
 
 @helper
-def fill_lower_bounds(
-    rows: Nodes, centres: Nodes, d: int, offsets: np.ndarray, tile: np.ndarray, lower: np.ndarray
+def fill_squares(
+    rows: Nodes, centres: Nodes, d: int, offsets: np.ndarray, tile: np.ndarray, squares: np.ndarray
 ) -> tuple[Lanes, Lanes]:
-    """Fill (centres, TILE). Returns the centre that seems nearest to each row, and how near.
+    """Fill (centres, TILE) with the squared distances between nodes, rounded down.
 
-    `offsets` and `tile` are scratch space.
+    Returns the centre that seems nearest to each row, and how near. `offsets` and `tile` are scratch space.
     """
     _transpose(rows, offsets, tile)
     words, best = centres.words, (splat(np.float32(0), TILE), splat(np.float32(np.inf), TILE))
@@ -125,6 +126,24 @@ def fill_lower_bounds(
             p1 = add_products(x, words[np.uintp(c + 1), j], p1)
             p2 = add_products(x, words[np.uintp(c + 2), j], p2)
             p3 = add_products(x, words[np.uintp(c + 3), j], p3)
-        best = _bound(rows, centres, c + 1, p1, lower, _bound(rows, centres, c, p0, lower, best))
-        best = _bound(rows, centres, c + 3, p3, lower, _bound(rows, centres, c + 2, p2, lower, best))
-    return best
+        best = _rank(rows, centres, c + 1, p1, squares, _rank(rows, centres, c, p0, squares, best))
+        best = _rank(rows, centres, c + 3, p3, squares, _rank(rows, centres, c + 2, p2, squares, best))
+    label, least = best
+    return label, _root(least)
+
+
+@helper
+def _root(squares: Lanes) -> Lanes:
+    return sqrt(where(squares > 0, squares, 0))
+
+
+@helper
+def lower_bounds(rows: Nodes, centres: Nodes, squares: np.ndarray, c: int) -> Lanes:
+    return _root(load(squares, c * TILE, TILE)) - (load(rows.moves, 0, TILE) + centres.moves[c])
+
+
+@helper
+def may_be_within(rows: Nodes, centres: Nodes, squares: np.ndarray, c: int, limits: Lanes) -> int:
+    """A bit for each row whose lower bound does not exceed its limit. It takes no root."""
+    reach = (limits + load(rows.moves, 0, TILE)) * ROUND_UP + centres.moves[c]
+    return ~bits(load(squares, c * TILE, TILE) > reach * reach)

@@ -11,7 +11,8 @@ from keenmeans.kernels.nearest import reach_of, scale_for
 from keenmeans.kernels.points import blur_of, load_point, width_of
 from keenmeans.kernels.table import Table, aligned_zeros
 
-UNMOVED, NEW, DRIFTED, REBASED = range(4)  # what became of the centres, and so of the bounds
+# What became of the centres, and so of the bounds. The last is for rows that keep no bounds.
+UNMOVED, DRIFTED, REBASED, NEW, FORGOTTEN = range(5)
 
 _STALE_SCALE = 2.0**16
 # Odometers are set back every so many moves, and first once the long early strides are over.

@@ -142,5 +142,7 @@ def measure(
             asked = min(asked + CACHE_LINE // BYTES_PER_CELL, end)
             sa, sb = _add_squares(copies, centres, a, j, sa), _add_squares(copies, centres, b, j, sb)
             sc, sd = _add_squares(copies, centres, c, j, sc), _add_squares(copies, centres, d, j, sd)
-        store(distances, place, sqrt(four_totals(sa, sb, sc, sd)))
+        store(distances, place, four_totals(sa, sb, sc, sd))
+    for place in range(0, count, SPAN):
+        store(distances, place, sqrt(load(distances, place, SPAN)))
     return asked, end

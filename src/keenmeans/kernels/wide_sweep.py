@@ -10,9 +10,9 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from keenmeans.kernels.bounds import Bounds, loosen, narrow_rivals, raise_bounds, rebase, set_bound, set_own
-from keenmeans.kernels.coarse import Nodes, fill_lower_bounds, new_nodes, place_node
+from keenmeans.kernels.coarse import Nodes, fill_squares, lower_bounds, may_be_within, new_nodes, place_node
 from keenmeans.kernels.compiler import helper, kernel
-from keenmeans.kernels.landmarks import NEW, REBASED, Landmarks
+from keenmeans.kernels.landmarks import FORGOTTEN, NEW, REBASED, Landmarks
 from keenmeans.kernels.ledger import NOT_FINITE
 from keenmeans.kernels.narrow import BIAS, CODES_IN_WORD
 from keenmeans.kernels.nearest import GROUP, decide, quick_squared_distance
@@ -21,7 +21,7 @@ from keenmeans.kernels.table import Table, aligned_zeros
 from keenmeans.kernels.vectors import TILE, bits, convert, count_bits, first_lanes, load, lookup, store
 
 # What renewing a tile's bounds costs, in pairs measured: for each centre, and for each row.
-_RENEWAL_PER_CENTRE, _RENEWAL_PER_ROW = TILE / (1.5 * CODES_IN_WORD), 4
+_RENEWAL_PER_CENTRE, _RENEWAL_PER_ROW = TILE / (6 * CODES_IN_WORD), 2
 _FARTHEST = 2.0**60  # what a distance whose square overflowed is sure to exceed
 
 
@@ -37,13 +37,15 @@ class Scratch(NamedTuple):
 
     point: np.ndarray
     nodes: Nodes
-    owns: np.ndarray  # int32: each row's nearest centre so far
+    firsts: np.ndarray  # int32: the centre that each row was first measured against
+    owns: np.ndarray  # its nearest so far
     nearest: np.ndarray  # each row's two least distances so far
     seconds: np.ndarray
     centres: np.ndarray  # int32: those that may win a row
     rivals: np.ndarray  # int64: for each of those, a bit for each such row
     pairs: np.ndarray  # int32
-    distances: np.ndarray  # float32 (centres * TILE,)
+    distances: np.ndarray  # of the pairs
+    squares: np.ndarray  # float32 (centres * TILE,): between nodes
     offsets: np.ndarray
     words: np.ndarray
 
@@ -54,6 +56,7 @@ def new_scratch(k: int, d: int) -> Scratch:
     return Scratch(
         point=aligned_zeros(1, width_of(d), dtype=np.float32),
         nodes=nodes,
+        firsts=np.zeros(TILE, np.int32),
         owns=np.zeros(TILE, np.int32),
         nearest=nearest,
         seconds=seconds,
@@ -61,6 +64,7 @@ def new_scratch(k: int, d: int) -> Scratch:
         rivals=np.empty(k, np.int64),
         pairs=np.empty(size, np.int32),
         distances=aligned_zeros(size, dtype=np.float32),
+        squares=aligned_zeros(size, dtype=np.float32),
         offsets=np.empty(TILE, np.int64),
         words=aligned_zeros(nodes.words.size, dtype=np.int32),
     )
@@ -87,20 +91,33 @@ def _all_centres(work: Scratch) -> int:
 
 
 @helper
-def _renew(marks: Landmarks, memory: Memory, tile: int, lanes: int, is_new: bool, work: Scratch) -> None:
+def _renew(marks: Landmarks, memory: Memory, tile: int, lanes: int, change: int, work: Scratch) -> None:
     copies, bounds = memory
     for lane in range(TILE):
         row = tile * TILE + lane
         blur = copies.blurs[row] if lanes >> lane & 1 else np.float32(np.inf)
         place_node(copies.cells, row, np.float32(LARGEST_CELL), copies.steps[row], blur, work.nodes, lane, BIAS)
-    d = marks.centres.shape[1]
-    label, least = fill_lower_bounds(work.nodes, marks.nodes, d, work.offsets, work.words, work.distances)
-    if is_new:
+    k, d = marks.centres.shape
+    label, least = fill_squares(work.nodes, marks.nodes, d, work.offsets, work.words, work.squares)
+    if change >= NEW:
         store(work.owns, 0, convert(label, work.owns))
         store(bounds.bases, tile * TILE, least)
-    raise_bounds(bounds, tile, work.distances, is_new)
-    for lane in range(TILE if is_new else 0):
+    for c in range(0 if change == FORGOTTEN else k):
+        raise_bounds(bounds, tile, c, lower_bounds(work.nodes, marks.nodes, work.squares, c), change == NEW)
+    for lane in range(TILE if change >= NEW else 0):
         set_own(bounds, tile, work.owns[lane], lane)
+        work.squares[work.owns[lane] * TILE + lane] = np.inf
+
+
+@helper
+def _rivals_by_nodes(marks: Landmarks, bounds: Bounds, tile: int, lanes: int, work: Scratch) -> int:
+    """As `narrow_rivals`, straight from a renewal."""
+    uppers, kept = load(bounds.uppers, tile * TILE, TILE), 0
+    for c in range(len(work.centres)):
+        rows = lanes & may_be_within(work.nodes, marks.nodes, work.squares, c, uppers)
+        work.centres[np.uintp(kept)], work.rivals[np.uintp(kept)] = c, rows
+        kept += rows != 0
+    return kept
 
 
 @helper
@@ -109,6 +126,7 @@ def _list_owns(lanes: int, work: Scratch) -> int:
     for place in range(count):
         lane = trailing_zeros(lanes)
         lanes &= lanes - 1
+        work.firsts[lane] = work.owns[lane]
         work.pairs[place] = work.owns[lane] << LANE_BITS | lane
     return count
 
@@ -166,19 +184,25 @@ def _decide(table: Table, row: int, centres: np.ndarray, count: int, work: Scrat
     if best < 1e300 and second > best * (1 + (table.n_columns + 8) * 2.0**-50):
         return label
     for c in range(len(centres)):
-        work.distances[c * TILE] = np.inf
+        work.squares[c * TILE] = np.inf
     for place in range(count):
-        work.distances[work.centres[place] * TILE] = 0
-    return decide(table, row, centres, work.distances, 0, np.float32(0))
+        work.squares[work.centres[place] * TILE] = 0
+    return decide(table, row, centres, work.squares, 0, np.float32(0))
 
 
 @helper
-def _settle(table: Table, row: int, marks: Landmarks, memory: Memory, tile: int, work: Scratch) -> int:
+def _settle(table: Table, row: int, marks: Landmarks, memory: Memory, tile: int, n_pairs: int, work: Scratch) -> int:
     (copies, bounds), lane = memory, row & (TILE - 1)
     label = np.int64(work.owns[lane])
     if not _at_least(copies, tile, lane, work.seconds[lane]) > bounds.uppers[tile, lane]:
         set_bound(bounds, tile, label, lane, _at_least(copies, tile, lane, work.nearest[lane]))
-        count = narrow_rivals(bounds, tile, 1 << lane, work.centres, _all_centres(work), work.rivals)
+        work.centres[0], count = work.firsts[lane], 1
+        for place in range(n_pairs):
+            if work.pairs[place] & (TILE - 1) == lane:
+                c, lower = work.pairs[place] >> LANE_BITS, _at_least(copies, tile, lane, work.distances[place])
+                if c != work.centres[0] and not lower > bounds.uppers[tile, lane]:
+                    work.centres[count] = c
+                    count += 1
         label = _decide(table, row, marks.centres, count, work)
     if label >= 0:
         set_own(bounds, tile, label, lane)
@@ -191,7 +215,7 @@ def _relabel_tile(
 ) -> int:
     copies, bounds = memory
     tile, lanes = first // TILE % len(bounds.gaps), bits(first_lanes(table.n_rows - first, TILE))
-    is_new, count, top = change == NEW, _all_centres(work), tile * TILE
+    is_new, count, top = change >= NEW, _all_centres(work), tile * TILE
     if is_new:
         for lane in range(count_bits(lanes)):
             copy_row(table, first + lane, marks.scale[0], work.point, copies, top + lane)
@@ -211,12 +235,16 @@ def _relabel_tile(
     renews = is_new
     while True:
         if renews:
-            _renew(marks, memory, tile, lanes, is_new, work)
+            _renew(marks, memory, tile, lanes, change, work)
         if renews == is_new:
             n_owns = _list_owns(lanes, work)
             ahead = measure(copies, top, marks.points, work.pairs, n_owns, work.distances, ahead)
             _take_owns(memory, tile, n_owns, work)
-        count, n_pairs = narrow_rivals(bounds, tile, lanes, work.centres, count, work.rivals), 0
+        if change == FORGOTTEN:
+            count = _rivals_by_nodes(marks, bounds, tile, lanes, work)
+        else:
+            count = narrow_rivals(bounds, tile, lanes, work.centres, count, work.rivals)
+        n_pairs = 0
         for place in range(count):
             n_pairs += count_bits(work.rivals[place])
         if renews or n_pairs < renewal:
@@ -228,7 +256,7 @@ def _relabel_tile(
     while lanes:
         row = first + trailing_zeros(lanes)
         lanes &= lanes - 1
-        labels[row] = _settle(table, row, marks, memory, tile, work)
+        labels[row] = _settle(table, row, marks, memory, tile, n_pairs, work)
         if labels[row] < 0:
             return NOT_FINITE
     return n_pairs
@@ -241,7 +269,7 @@ def relabel(
     """Bring some tiles' labels up to date. Returns how many rivals were measured, or NOT_FINITE.
 
     The table's origin is padded to whole spans, and `labels` with zeros to whole tiles. If `change`
-    is NEW, the memory may be a single tile's, which all then share.
+    is FORGOTTEN, the memory may be a single tile's, which all then share.
     """
     n_pairs = 0
     for first in range(start, stop, TILE):
