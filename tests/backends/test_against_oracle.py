@@ -93,3 +93,12 @@ def test_losing_the_cache_changes_nothing():
         means = kept.step(centres).means
         np.testing.assert_array_equal(lost.step(centres).means, means)
         centres = means
+
+
+@pytest.mark.parametrize("kind", oracle.KINDS)
+@pytest.mark.parametrize("d", [3, 700])
+def test_float32_distances_are_within_a_few_of_their_last_bits(kind, d):
+    X = oracle.KINDS[kind](np.random.default_rng(0), (150, d)).astype(np.float32)
+    centres = X[:19].astype(float)
+    found = MemoryRows(X, n_clusters=19).distances(centres, np.dtype(np.float32))
+    np.testing.assert_allclose(found, np.sqrt(oracle.squared_distances(X, centres)), rtol=6e-7)

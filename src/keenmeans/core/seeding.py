@@ -5,6 +5,7 @@ from functools import reduce
 import numpy as np
 
 from keenmeans.core.seam import NotFiniteError, Rows, span_of
+from keenmeans.kernels.draws import fill_draws
 
 # Totals this close count as equal, so that the choice does not hang on the order of a sum.
 SAME_TOTAL = 1e-6
@@ -29,16 +30,16 @@ def greedy_plus_plus(
     candidates = draw(weights, rng.random(1))
     for place in range(count):
         chosen[place], costs = _best_candidate(rows, candidates, costs)
-        candidates = draw(costs if costs.any() else weights, rng.random(trials))
+        candidates = draw(costs if costs.max() > 0 else weights, rng.random(trials))
     return chosen
 
 
 def draw(odds: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     """A position for each uniform number, in proportion to the odds; never one with odds of 0."""
-    cumulative = odds.cumsum()
-    if not cumulative[-1] < np.inf:
+    positions = np.empty(len(uniforms), np.intp)
+    if not fill_draws(odds, uniforms, positions) < np.inf:
         raise NotFiniteError
-    return cumulative.searchsorted((1 - uniforms) * cumulative[-1])
+    return positions
 
 
 def distinct(points: np.ndarray) -> np.ndarray:

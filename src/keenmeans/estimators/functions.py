@@ -61,7 +61,8 @@ def kmeans_plusplus(
             f"of n_samples {n}."
         )
     floats = X if is_float_matrix(X) else check_array(X, **ARRAY_CHECKS)
-    rows = Data(floats, sample_weight, n_clusters=n_clusters).rows
+    # Shards are cut for a round's work, and a step here measures only a few candidates.
+    rows = Data(floats, sample_weight, n_clusters=min(n_clusters, 96)).rows
     if rows.is_weighted:
         rows.moments()  # refuses NaN, which a row of no weight could hide from the seeding
     rng = generator_from(check_random_state(random_state))

@@ -81,7 +81,8 @@ def place_node(
 
 
 @helper
-def _transpose(rows: Nodes, offsets: np.ndarray, tile: np.ndarray) -> None:
+def transpose(rows: Nodes, offsets: np.ndarray, tile: np.ndarray) -> None:
+    """Fill (words, TILE) from a tile's nodes. `offsets` is scratch space."""
     n_words = rows.words.shape[1]
     for lane in range(TILE):
         offsets[lane] = lane * n_words * 4
@@ -109,13 +110,12 @@ def _rank(
 
 @helper
 def fill_squares(
-    rows: Nodes, centres: Nodes, d: int, offsets: np.ndarray, tile: np.ndarray, squares: np.ndarray
+    rows: Nodes, centres: Nodes, d: int, tile: np.ndarray, squares: np.ndarray
 ) -> tuple[Lanes, Lanes]:
     """Fill (centres, TILE) with the squared distances between nodes, rounded down.
 
-    Returns the centre that seems nearest to each row, and how near. `offsets` and `tile` are scratch space.
+    Returns the centre that seems nearest to each row, and how near.
     """
-    _transpose(rows, offsets, tile)
     words, best = centres.words, (splat(np.float32(0), TILE), splat(np.float32(np.inf), TILE))
     for c in range(0, len(words), GROUP):
         p0, p1 = _start(centres, c), _start(centres, c + 1)

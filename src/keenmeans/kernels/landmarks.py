@@ -8,7 +8,7 @@ from keenmeans.kernels.coarse import Nodes, new_nodes, place_node
 from keenmeans.kernels.compiler import kernel
 from keenmeans.kernels.ledger import ROUND_UP, note_centres
 from keenmeans.kernels.nearest import reach_of, scale_for
-from keenmeans.kernels.points import blur_of, load_point, width_of
+from keenmeans.kernels.points import FLOAT32_BLUR, blur_of, load_point, width_of
 from keenmeans.kernels.table import Table, aligned_zeros
 
 # What became of the centres, and so of the bounds. The last is for rows that keep no bounds.
@@ -55,6 +55,6 @@ def move_landmarks(given: Table, centres: np.ndarray, marks: Landmarks) -> int:
         marks.odometers[c] = marks.readings[c] if change == DRIFTED else 0
         if change == NEW or drifts[c] != 0:
             peak = load_point(given, c, marks.scale[0], marks.points, c)
-            blur = blur_of(marks.points, peak, 2.0**-20)
+            blur = blur_of(marks.points, peak, FLOAT32_BLUR)
             place_node(marks.points, c, peak, np.float32(1), blur, marks.nodes, c, 0)
     return change

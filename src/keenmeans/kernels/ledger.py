@@ -14,13 +14,15 @@ from keenmeans.kernels.compiler import helper
 from keenmeans.kernels.sums import empty_sums
 from keenmeans.kernels.table import CHUNK
 from keenmeans.kernels.tiles import list_all_rows, pad_rows
-from keenmeans.kernels.vectors import TILE, bits, first_lanes, load, lookup, splat, total
+from keenmeans.kernels.vectors import TILE, Lanes, bits, first_lanes, load, lookup, splat, total, where
 
 NOT_FINITE = -1  # what a sweep returns in place of the number of rows moved
 
 # Clocks and expiries are float32, and every rounding of them errs towards a visit.
 LONGEST_LIFE, TINY = 2.0**127, 2.0**-126
 ROUND_UP, ROUND_DOWN = 1 + 2.0**-22, 1 - 2.0**-21
+
+_FEW_CLUSTERS = 16  # up to which comparing every label with each is quicker than looking them up
 
 
 class Ledger(NamedTuple):
@@ -91,13 +93,23 @@ def _advance_clocks(clocks: np.ndarray, drifts: np.ndarray) -> None:
 
 
 @helper
+def _clocks_of(labels: Lanes, clocks: np.ndarray) -> Lanes:
+    if len(clocks) > _FEW_CLUSTERS:
+        return lookup(clocks, labels)
+    readings = splat(clocks[0], TILE)
+    for c in range(1, len(clocks)):
+        readings = where(labels != c, readings, clocks[c])
+    return readings
+
+
+@helper
 def _list_due_rows(ledger: Ledger, n_rows: int, most: float, rows: np.ndarray) -> int:
     """List the rows whose margin is spent. Returns -1 once their share is over `most`."""
     count = 0
     for first in range(0, n_rows, TILE):
         if count > most * (first + 4 * TILE):
             return -1
-        clocks = lookup(ledger.clocks, load(ledger.labels, first, TILE))
+        clocks = _clocks_of(load(ledger.labels, first, TILE), ledger.clocks)
         due = ~bits(load(ledger.expiry, first, TILE) > clocks)
         due &= bits(first_lanes(n_rows - first, TILE))
         while due:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenmeans.kernels.compiler import helper
+from keenmeans.kernels.compiler import helper, shared
 from keenmeans.kernels.table import CHUNK, Table, cell, load_chunk
 from keenmeans.kernels.tiles import ask_for
 from keenmeans.kernels.vectors import TILE, Lanes, absolute, convert, largest, load, multiply_add, splat, sqrt, store, total, where
@@ -39,7 +39,7 @@ def reach_of(table: Table, centres: np.ndarray) -> float:
     return max(reach, largest(reaches))
 
 
-@helper
+@shared
 def scale_for(reach: float) -> float:
     """A power of two scales exactly. At 2^30, squares of much larger and smaller rows fit float32."""
     return math.ldexp(1.0, max(-100, min(100, 30 - math.frexp(reach)[1])))

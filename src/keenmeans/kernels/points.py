@@ -35,6 +35,7 @@ SPAN = 16  # columns in a vector; points are padded with zeros to whole spans
 BYTES_PER_CELL, LARGEST_CELL = 2, 32767
 LANE_BITS = TILE.bit_length() - 1  # a pair of a row and a centre is `centre << LANE_BITS | lane`
 PAIRS_AT_ONCE = 4
+FLOAT32_BLUR = 2.0**-20  # covers the roundings in making a point, and its node
 _LEAST_PEAK, _MOST_PEAK = 2.0**-35, 2.0**50  # squares of what lies between fit float32
 _BYTES_AHEAD = 4096
 

@@ -10,7 +10,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from keenmeans.kernels.bounds import Bounds, loosen, narrow_rivals, raise_bounds, rebase, set_bound, set_own
-from keenmeans.kernels.coarse import Nodes, fill_squares, lower_bounds, may_be_within, new_nodes, place_node
+from keenmeans.kernels.coarse import Nodes, fill_squares, lower_bounds, may_be_within, new_nodes, place_node, transpose
 from keenmeans.kernels.compiler import helper, kernel
 from keenmeans.kernels.landmarks import FORGOTTEN, NEW, REBASED, Landmarks
 from keenmeans.kernels.ledger import NOT_FINITE
@@ -98,7 +98,8 @@ def _renew(marks: Landmarks, memory: Memory, tile: int, lanes: int, change: int,
         blur = copies.blurs[row] if lanes >> lane & 1 else np.float32(np.inf)
         place_node(copies.cells, row, np.float32(LARGEST_CELL), copies.steps[row], blur, work.nodes, lane, BIAS)
     k, d = marks.centres.shape
-    label, least = fill_squares(work.nodes, marks.nodes, d, work.offsets, work.words, work.squares)
+    transpose(work.nodes, work.offsets, work.words)
+    label, least = fill_squares(work.nodes, marks.nodes, d, work.words, work.squares)
     if change >= NEW:
         store(work.owns, 0, convert(label, work.owns))
         store(bounds.bases, tile * TILE, least)
