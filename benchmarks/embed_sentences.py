@@ -1,7 +1,7 @@
 """Real sentence embeddings for `grid.py`: all-MiniLM-L6-v2 on the docstrings of three libraries.
 
-    pip install huggingface_hub onnxruntime "tokenizers>=1"
-    python benchmarks/embed_sentences.py embeddings.npy
+pip install huggingface_hub onnxruntime "tokenizers>=1"
+python benchmarks/embed_sentences.py embeddings.npy
 """
 
 import ast

@@ -60,7 +60,9 @@ def test_rows_a_hair_from_a_boundary_fall_on_the_right_side(always_wide, offset)
     rng = np.random.default_rng(0)
     centres = rng.normal(size=(40, 100)) + offset
     a, b = centres[rng.integers(40, size=(2, 3000))]
-    X = (a + b) / 2 + (a - b) * rng.choice([-1, 1], (3000, 1)) * 10 ** rng.uniform(-17, -1, (3000, 1))
+    X = (a + b) / 2 + (a - b) * rng.choice([-1, 1], (3000, 1)) * 10 ** rng.uniform(
+        -17, -1, (3000, 1)
+    )
     rows = MemoryRows(X, n_clusters=40)
     for size in 10.0 ** rng.uniform(-16, -2, 25):
         moved = centres + size * rng.normal(size=centres.shape)
@@ -78,7 +80,9 @@ def test_bounds_survive_any_sequence_of_centres(always_wide):
         if rng.random() < 0.1:  # one centre leaves, and comes back
             given[3] = 10.0 ** rng.choice([3, 5, 20, 60, 150])
         expected = oracle.nearest(X, given)
-        assert rows.step(given).sizes.tolist() == np.bincount(expected, minlength=len(given)).tolist()
+        assert (
+            rows.step(given).sizes.tolist() == np.bincount(expected, minlength=len(given)).tolist()
+        )
         np.testing.assert_array_equal(rows.labels(given), expected)
 
 

@@ -9,6 +9,10 @@ from pathlib import Path
 import pytest
 
 TESTS = Path(__file__).parents[1]
+ORACLE, WIDE, SMALL = (
+    TESTS / "backends" / f"test_{name}.py" for name in ("against_oracle", "wide", "small")
+)
+DRAWS = TESTS / "core" / "test_draws.py"
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+bmi,+bmi2,+fma"}
 DIGEST = """
 import hashlib, numpy as np
@@ -29,12 +33,15 @@ def run(settings, *arguments):
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="AVX2 is for x86")
 def test_a_cpu_without_avx512_passes_and_gives_the_same_bits():
-    run(AVX2, "-m", "pytest", "-q", TESTS / "backends" / "test_against_oracle.py")
+    run(AVX2, "-m", "pytest", "-q", ORACLE, WIDE)
     tile, *narrow = run(AVX2, "-c", DIGEST).split()
     assert tile == "16"
     assert narrow == run({}, "-c", DIGEST).split()[1:]
 
 
 def test_no_kernel_reads_or_writes_out_of_bounds():
-    files = TESTS / "backends" / "test_against_oracle.py", TESTS / "backends" / "test_small.py"
-    run({"NUMBA_BOUNDSCHECK": "1"}, "-m", "pytest", "-q", *files)
+    run({"NUMBA_BOUNDSCHECK": "1"}, "-m", "pytest", "-q", ORACLE, WIDE, SMALL, DRAWS)
+
+
+def test_integer_products_need_no_particular_instruction():
+    run({"NUMBA_CPU_NAME": "generic"}, "-m", "pytest", "-q", WIDE, "-k", "hair or any_sequence")

@@ -12,15 +12,15 @@ from threading import Lock
 import numpy as np
 
 from keenmeans.backends.dense import DenseShard, table_of
-from keenmeans.backends.threads import map_on_threads, thread_count
 from keenmeans.backends.host import NO_WEIGHTS
+from keenmeans.backends.threads import map_on_threads, thread_count
 from keenmeans.core.seam import NotFiniteError, Step, round_work, span_of
+from keenmeans.kernels import wide_trials
 from keenmeans.kernels.bounds import BYTES_PER_PAIR, new_bounds
 from keenmeans.kernels.coarse import MOST_COLUMNS, new_nodes
-from keenmeans.kernels.nearest import scale_for
-from keenmeans.kernels import wide_trials
 from keenmeans.kernels.landmarks import FORGOTTEN, UNMOVED, Landmarks, move_landmarks, new_landmarks
 from keenmeans.kernels.ledger import NOT_FINITE
+from keenmeans.kernels.nearest import scale_for
 from keenmeans.kernels.points import BYTES_PER_CELL, new_copies, width_of
 from keenmeans.kernels.sums import empty_sums, move_centres, recount
 from keenmeans.kernels.table import Table, aligned_zeros
@@ -69,20 +69,29 @@ class Labeller:
         self._memory = self._new_memory(self._n_kept)
 
         work = round_work(n, d, n_clusters)
-        count = max(work / _MOST_WORK, min(work / _LEAST_WORK, _PARTS_PER_THREAD * thread_count(n_jobs)), 1)
+        count = max(
+            work / _MOST_WORK, min(work / _LEAST_WORK, _PARTS_PER_THREAD * thread_count(n_jobs)), 1
+        )
         size = -(-n // (int(count) * TILE)) * TILE
         self._spans = list(pairwise(sorted({*range(0, n, size), self._n_kept, n})))
 
     def _new_memory(self, n_rows: int) -> Memory:
-        return Memory(new_copies(n_rows, self._table.n_columns), new_bounds(n_rows, self._marks.odometers))
+        return Memory(
+            new_copies(n_rows, self._table.n_columns), new_bounds(n_rows, self._marks.odometers)
+        )
 
     def _label(self, change: int, span: tuple[int, int]) -> int:
         try:
             scratch, memory = spare = self._spare.pop()
         except IndexError:
-            scratch, memory = spare = new_scratch(*self._marks.centres.shape), self._new_memory(TILE)
+            scratch, memory = spare = (
+                new_scratch(*self._marks.centres.shape),
+                self._new_memory(TILE),
+            )
         change, memory = (change, self._memory) if span[0] < self._n_kept else (FORGOTTEN, memory)
-        pairs = relabel(self._table, *span, self._marks, change, memory, self.padded_labels, scratch)
+        pairs = relabel(
+            self._table, *span, self._marks, change, memory, self.padded_labels, scratch
+        )
         self._spare.append(spare)
         if pairs == NOT_FINITE:
             raise NotFiniteError
@@ -136,7 +145,9 @@ class WideRounds:
             return joined, move_centres(sums, sizes, means[part])
 
         # By shape alone, since the shift is added up by parts.
-        count = min(round_work(self._table.n_rows, d, k) / _LEAST_WORK, max(k * d / _VALUES_IN_PART, 2), 16)
+        count = min(
+            round_work(self._table.n_rows, d, k) / _LEAST_WORK, max(k * d / _VALUES_IN_PART, 2), 16
+        )
         size = -(-k // max(int(count), 1))
         parts = [slice(first, first + size) for first in range(0, k, size)]
         joined, shifts = zip(*map_on_threads(average, parts, self._n_jobs), strict=True)
@@ -173,10 +184,15 @@ class WideShard(DenseShard):
         self, candidates: np.ndarray, costs: np.ndarray
     ) -> tuple[np.ndarray, Callable[[int], np.ndarray]]:
         self._n_trials += 1
-        if self._n_trials <= _TRIALS_BEFORE_SKETCH or self.table.n_columns < _LEAST_COLUMNS_TO_SKETCH:
+        if (
+            self._n_trials <= _TRIALS_BEFORE_SKETCH
+            or self.table.n_columns < _LEAST_COLUMNS_TO_SKETCH
+        ):
             return super().try_candidates(candidates, costs)
         (table, sketch), nodes = self._sketched, new_nodes(*candidates.shape)
-        wide_trials.place_rows(_beside(table, candidates), 0, len(candidates), sketch.scale, nodes, 0)
+        wide_trials.place_rows(
+            _beside(table, candidates), 0, len(candidates), sketch.scale, nodes, 0
+        )
         trials = np.tile(costs, (len(candidates), 1))
         wide_trials.try_candidates(table, sketch, candidates, nodes, costs, trials)
         return trials.sum(axis=1), trials.__getitem__

@@ -37,7 +37,7 @@ def greedy_plus_plus(
 def draw(odds: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     """A position for each uniform number, in proportion to the odds; never one with odds of 0."""
     positions = np.empty(len(uniforms), np.intp)
-    if not fill_draws(odds, uniforms, positions) < np.inf:
+    if not fill_draws(np.ascontiguousarray(odds, float), uniforms, positions) < np.inf:
         raise NotFiniteError
     return positions
 

@@ -89,7 +89,9 @@ def rebase(bounds: Bounds, tile: int, readings: np.ndarray) -> None:
 
 @helper
 def loosen(bounds: Bounds, tile: int, own_drifts: Lanes) -> None:
-    store(bounds.uppers, tile * TILE, (load(bounds.uppers, tile * TILE, TILE) + own_drifts) * ROUND_UP)
+    store(
+        bounds.uppers, tile * TILE, (load(bounds.uppers, tile * TILE, TILE) + own_drifts) * ROUND_UP
+    )
 
 
 @helper

@@ -57,14 +57,23 @@ def new_nodes(count: int, n_columns: int) -> Nodes:
 
 @helper
 def place_node(
-    points: np.ndarray, point: int, peak: float, unit: float, blur: float, nodes: Nodes, place: int, bias: int
+    points: np.ndarray,
+    point: int,
+    peak: float,
+    unit: float,
+    blur: float,
+    nodes: Nodes,
+    place: int,
+    bias: int,
 ) -> None:
     """Stand a node in for `points[point] * unit`, whose largest magnitude is `peak * unit`."""
     if not blur < np.inf:
         nodes.steps[place], nodes.norms[place], nodes.moves[place] = 0, 0, np.inf
         return
     width = points.shape[1]
-    largest_code = min(np.float32(_LARGEST_CODE), np.floor(np.sqrt(np.float32(2.0**31 / width))) - np.float32(1))
+    largest_code = min(
+        np.float32(_LARGEST_CODE), np.floor(np.sqrt(np.float32(2.0**31 / width))) - np.float32(1)
+    )
     step, inverse = peak / largest_code, largest_code / peak
     sums = squares = misses = splat(np.float32(0), SPAN)
     for j in range(0, width, SPAN):
@@ -98,7 +107,12 @@ def _start(centres: Nodes, c: int) -> Lanes:
 
 @helper
 def _rank(
-    rows: Nodes, centres: Nodes, c: int, products: Lanes, squares: np.ndarray, best: tuple[Lanes, Lanes]
+    rows: Nodes,
+    centres: Nodes,
+    c: int,
+    products: Lanes,
+    squares: np.ndarray,
+    best: tuple[Lanes, Lanes],
 ) -> tuple[Lanes, Lanes]:
     scaled = convert(products, squares) * load(rows.steps, 0, TILE)
     norms = load(rows.norms, 0, TILE) + centres.norms[c]
@@ -127,7 +141,9 @@ def fill_squares(
             p2 = add_products(x, words[np.uintp(c + 2), j], p2)
             p3 = add_products(x, words[np.uintp(c + 3), j], p3)
         best = _rank(rows, centres, c + 1, p1, squares, _rank(rows, centres, c, p0, squares, best))
-        best = _rank(rows, centres, c + 3, p3, squares, _rank(rows, centres, c + 2, p2, squares, best))
+        best = _rank(
+            rows, centres, c + 3, p3, squares, _rank(rows, centres, c + 2, p2, squares, best)
+        )
     label, least = best
     return label, _root(least)
 

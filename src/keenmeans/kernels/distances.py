@@ -9,7 +9,22 @@ from keenmeans.kernels.compiler import helper, kernel
 from keenmeans.kernels.nearest import GROUP, squared_distance
 from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, first_aligned, round_up
 from keenmeans.kernels.tiles import MOST_LINES, SPARE_ROWS, list_all_rows, list_lines, load_tile
-from keenmeans.kernels.vectors import TILE, Lanes, bits, first_lanes, item_size, load, load_like, multiply_add, zeros_for, splat, sqrt, store, total, where
+from keenmeans.kernels.vectors import (
+    TILE,
+    Lanes,
+    bits,
+    first_lanes,
+    item_size,
+    load,
+    load_like,
+    multiply_add,
+    splat,
+    sqrt,
+    store,
+    total,
+    where,
+    zeros_for,
+)
 
 _PANEL = 16  # centres whose distances are held at a time
 _STRETCH = 64  # columns that stay in the first cache; short sums are also more accurate
@@ -123,7 +138,9 @@ def fill_distances(table: Table, centres: np.ndarray, distances: np.ndarray) -> 
                     lanes[place * TILE + lane] = np.sqrt(squared)
             for lane in range(count):
                 for place in range(size):
-                    distances[np.uintp(first + lane), np.uintp(c + place)] = lanes[np.uintp(place * TILE + lane)]
+                    distances[np.uintp(first + lane), np.uintp(c + place)] = lanes[
+                        np.uintp(place * TILE + lane)
+                    ]
     return True
 
 
@@ -182,7 +199,10 @@ def try_candidates(
                 c = start + place
                 added = load(sums, c * CHUNK, CHUNK)
                 for lane in range(0, TILE, CHUNK):
-                    cost, trial = load(known, lane, CHUNK), load(work.lanes, place * TILE + lane, CHUNK)
+                    cost, trial = (
+                        load(known, lane, CHUNK),
+                        load(work.lanes, place * TILE + lane, CHUNK),
+                    )
                     if len(table.weights):
                         trial = trial * load(known, TILE + lane, CHUNK)
                     trial = where(trial < cost, trial, cost)

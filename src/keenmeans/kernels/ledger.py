@@ -14,7 +14,17 @@ from keenmeans.kernels.compiler import helper
 from keenmeans.kernels.sums import empty_sums
 from keenmeans.kernels.table import CHUNK
 from keenmeans.kernels.tiles import list_all_rows, pad_rows
-from keenmeans.kernels.vectors import TILE, Lanes, bits, first_lanes, load, lookup, splat, total, where
+from keenmeans.kernels.vectors import (
+    TILE,
+    Lanes,
+    bits,
+    first_lanes,
+    load,
+    lookup,
+    splat,
+    total,
+    where,
+)
 
 NOT_FINITE = -1  # what a sweep returns in place of the number of rows moved
 

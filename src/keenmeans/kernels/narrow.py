@@ -29,7 +29,9 @@ def _short_products(e: Emitter, sums: Any, left: Any, right: Any) -> Any:
         return builder.add(sums, e.call("llvm.x86.avx2.pmadd.wd", sums.type, codes))
     for half in range(2):
         a, b = (e.shuffle(side, side, range(half, 2 * lanes, 2)) for side in codes)
-        sums = builder.add(sums, builder.mul(builder.sext(a, sums.type), builder.sext(b, sums.type)))
+        sums = builder.add(
+            sums, builder.mul(builder.sext(a, sums.type), builder.sext(b, sums.type))
+        )
     return sums
 
 

@@ -8,7 +8,20 @@ import numpy as np
 from keenmeans.kernels.compiler import helper, shared
 from keenmeans.kernels.table import CHUNK, Table, cell, load_chunk
 from keenmeans.kernels.tiles import ask_for
-from keenmeans.kernels.vectors import TILE, Lanes, absolute, convert, largest, load, multiply_add, splat, sqrt, store, total, where
+from keenmeans.kernels.vectors import (
+    TILE,
+    Lanes,
+    absolute,
+    convert,
+    largest,
+    load,
+    multiply_add,
+    splat,
+    sqrt,
+    store,
+    total,
+    where,
+)
 
 GROUP = 4  # centres scored at a time
 _FAR = 2.0**123  # the score of the centres that pad the last group
@@ -41,7 +54,7 @@ def reach_of(table: Table, centres: np.ndarray) -> float:
 
 @shared
 def scale_for(reach: float) -> float:
-    """A power of two scales exactly. At 2^30, squares of much larger and smaller rows fit float32."""
+    """A power of two, which is exact. At 2^30, squares of far larger and smaller rows fit too."""
     return math.ldexp(1.0, max(-100, min(100, 30 - math.frexp(reach)[1])))
 
 

@@ -45,7 +45,9 @@ class Copies(NamedTuple):
 
     cells: np.ndarray  # int16 (rows, width)
     steps: np.ndarray
-    blurs: np.ndarray  # more than rounding can have moved the row or a centre; inf if no copy serves
+    blurs: (
+        np.ndarray
+    )  # more than rounding can have moved the row or a centre; inf if no copy serves
 
 
 def width_of(n_columns: int) -> int:
@@ -91,13 +93,19 @@ def blur_of(points: np.ndarray, peak: float, precision: float) -> float:
 
 
 @helper
-def copy_row(table: Table, row: int, scale: float, point: np.ndarray, copies: Copies, place: int) -> None:
+def copy_row(
+    table: Table, row: int, scale: float, point: np.ndarray, copies: Copies, place: int
+) -> None:
     """`point` is scratch space for one."""
     peak, width = load_point(table, row, scale, point, 0), point.shape[1]
     step = peak / np.float32(LARGEST_CELL) if peak < np.inf else np.float32(0)
     inverse = np.float32(1) / step
     for j in range(0, width if step else 0, SPAN):
-        store(copies.cells, place * width + j, convert(rint(load(point, j, SPAN) * inverse), copies.cells))
+        store(
+            copies.cells,
+            place * width + j,
+            convert(rint(load(point, j, SPAN) * inverse), copies.cells),
+        )
     # Half a step, and a little for the roundings in float32. Underflow is less than that.
     copies.steps[place], copies.blurs[place] = step, blur_of(point, peak, 0.54 / LARGEST_CELL)
 
@@ -115,7 +123,9 @@ def _locate(copies: Copies, first: int, pair: int) -> tuple[int, int, float]:
 
 
 @helper
-def _add_squares(copies: Copies, centres: np.ndarray, pair: tuple[int, int, float], j: int, squares: Lanes) -> Lanes:
+def _add_squares(
+    copies: Copies, centres: np.ndarray, pair: tuple[int, int, float], j: int, squares: Lanes
+) -> Lanes:
     row, centre, step = pair
     cells = convert(load(copies.cells, row + j, SPAN), centres)
     difference = multiply_add(cells, step, load(centres, centre + j, SPAN))
@@ -124,7 +134,13 @@ def _add_squares(copies: Copies, centres: np.ndarray, pair: tuple[int, int, floa
 
 @helper
 def measure(
-    copies: Copies, first: int, centres: np.ndarray, pairs: np.ndarray, count: int, distances: np.ndarray, ahead: tuple[int, int]
+    copies: Copies,
+    first: int,
+    centres: np.ndarray,
+    pairs: np.ndarray,
+    count: int,
+    distances: np.ndarray,
+    ahead: tuple[int, int],
 ) -> tuple[int, int]:
     """Fill `distances` for pairs in the tile at `first`. Both arrays have room to spare.
 
@@ -135,14 +151,26 @@ def measure(
     for spare in range(count, count + PAIRS_AT_ONCE):
         pairs[spare] = pairs[0]
     for place in range(0, count, PAIRS_AT_ONCE):
-        a, b = _locate(copies, first, pairs[np.uintp(place)]), _locate(copies, first, pairs[np.uintp(place + 1)])
-        c, d = _locate(copies, first, pairs[np.uintp(place + 2)]), _locate(copies, first, pairs[np.uintp(place + 3)])
+        a, b = (
+            _locate(copies, first, pairs[np.uintp(place)]),
+            _locate(copies, first, pairs[np.uintp(place + 1)]),
+        )
+        c, d = (
+            _locate(copies, first, pairs[np.uintp(place + 2)]),
+            _locate(copies, first, pairs[np.uintp(place + 3)]),
+        )
         sa = sb = sc = sd = splat(np.float32(0), SPAN)
         for j in range(0, centres.shape[1], SPAN):
             prefetch(copies.cells, asked)
             asked = min(asked + CACHE_LINE // BYTES_PER_CELL, end)
-            sa, sb = _add_squares(copies, centres, a, j, sa), _add_squares(copies, centres, b, j, sb)
-            sc, sd = _add_squares(copies, centres, c, j, sc), _add_squares(copies, centres, d, j, sd)
+            sa, sb = (
+                _add_squares(copies, centres, a, j, sa),
+                _add_squares(copies, centres, b, j, sb),
+            )
+            sc, sd = (
+                _add_squares(copies, centres, c, j, sc),
+                _add_squares(copies, centres, d, j, sd),
+            )
         store(distances, place, four_totals(sa, sb, sc, sd))
     for place in range(0, count, SPAN):
         store(distances, place, sqrt(load(distances, place, SPAN)))

@@ -88,7 +88,12 @@ def count_move(sums: np.ndarray, sizes: np.ndarray, old: int, new: int) -> int:
 
 @kernel
 def recount(
-    table: Table, before: np.ndarray, labels: np.ndarray, first: int, sums: np.ndarray, sizes: np.ndarray
+    table: Table,
+    before: np.ndarray,
+    labels: np.ndarray,
+    first: int,
+    sums: np.ndarray,
+    sizes: np.ndarray,
 ) -> int:
     """Update the sums of the clusters from `first` on, which were those of the labels `before`.
 
@@ -96,12 +101,18 @@ def recount(
     """
     rows, count, joined = np.empty(table.n_rows + 1, np.int32), 0, 0
     for row in range(table.n_rows):
-        is_ours = (np.uint32(before[row] - first) < len(sums)) | (np.uint32(labels[row] - first) < len(sums))
+        is_ours = (np.uint32(before[row] - first) < len(sums)) | (
+            np.uint32(labels[row] - first) < len(sums)
+        )
         rows[np.uintp(count)] = row
         count += is_ours & (before[row] != labels[row])
     for place in range(count):
         row, later = rows[place], rows[min(place + 2, count - 1)]
-        for j in range(0, table.n_columns if table.column_step == 1 else 0, CACHE_LINE // item_size(table.cells)):
+        for j in range(
+            0,
+            table.n_columns if table.column_step == 1 else 0,
+            CACHE_LINE // item_size(table.cells),
+        ):
             prefetch(table.cells, later * table.row_step + j)
         old, new = before[row] - first, labels[row] - first
         old, new = old if old < len(sums) else -1, new if new < len(sums) else -1

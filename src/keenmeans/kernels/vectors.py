@@ -10,10 +10,18 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from keenmeans.kernels.emitter import BYTES, CPU_FEATURES, I32, I64, Emitter, Vector, emits, operation
+from keenmeans.kernels.emitter import (
+    BYTES,
+    CPU_FEATURES,
+    I32,
+    I64,
+    Emitter,
+    Vector,
+    emits,
+    operation,
+)
 
 # Four scores for each of TILE rows must fit in the register file, with room for the rows.
 TILE = 64 if "+avx512f" in CPU_FEATURES else 16
@@ -129,7 +137,9 @@ def convert(_: Any, vector: Any, like: Any) -> Any:
         if vector == result:
             return e.values[0]
         if isinstance(result.dtype, types.Integer):
-            return e.builder.trunc(e.builder.fptosi(e.values[0], ir.VectorType(I32, result.lanes)), target)
+            return e.builder.trunc(
+                e.builder.fptosi(e.values[0], ir.VectorType(I32, result.lanes)), target
+            )
         if isinstance(vector.dtype, types.Integer):
             return e.builder.sitofp(e.values[0], target)
         widens = result.dtype.bitwidth > vector.dtype.bitwidth

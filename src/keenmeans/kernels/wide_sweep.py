@@ -9,16 +9,50 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from keenmeans.kernels.bounds import Bounds, loosen, narrow_rivals, raise_bounds, rebase, set_bound, set_own
-from keenmeans.kernels.coarse import Nodes, fill_squares, lower_bounds, may_be_within, new_nodes, place_node, transpose
+from keenmeans.kernels.bounds import (
+    Bounds,
+    loosen,
+    narrow_rivals,
+    raise_bounds,
+    rebase,
+    set_bound,
+    set_own,
+)
+from keenmeans.kernels.coarse import (
+    Nodes,
+    fill_squares,
+    lower_bounds,
+    may_be_within,
+    new_nodes,
+    place_node,
+    transpose,
+)
 from keenmeans.kernels.compiler import helper, kernel
 from keenmeans.kernels.landmarks import FORGOTTEN, NEW, REBASED, Landmarks
 from keenmeans.kernels.ledger import NOT_FINITE
 from keenmeans.kernels.narrow import BIAS, CODES_IN_WORD
 from keenmeans.kernels.nearest import GROUP, decide, quick_squared_distance
-from keenmeans.kernels.points import LANE_BITS, LARGEST_CELL, PAIRS_AT_ONCE, Copies, copy_row, measure, rounding_of, width_of
+from keenmeans.kernels.points import (
+    LANE_BITS,
+    LARGEST_CELL,
+    PAIRS_AT_ONCE,
+    Copies,
+    copy_row,
+    measure,
+    rounding_of,
+    width_of,
+)
 from keenmeans.kernels.table import Table, aligned_zeros
-from keenmeans.kernels.vectors import TILE, bits, convert, count_bits, first_lanes, load, lookup, store
+from keenmeans.kernels.vectors import (
+    TILE,
+    bits,
+    convert,
+    count_bits,
+    first_lanes,
+    load,
+    lookup,
+    store,
+)
 
 # What renewing a tile's bounds costs, in pairs measured: for each centre, and for each row.
 _RENEWAL_PER_CENTRE, _RENEWAL_PER_ROW = TILE / (6 * CODES_IN_WORD), 2
@@ -91,12 +125,23 @@ def _all_centres(work: Scratch) -> int:
 
 
 @helper
-def _renew(marks: Landmarks, memory: Memory, tile: int, lanes: int, change: int, work: Scratch) -> None:
+def _renew(
+    marks: Landmarks, memory: Memory, tile: int, lanes: int, change: int, work: Scratch
+) -> None:
     copies, bounds = memory
     for lane in range(TILE):
         row = tile * TILE + lane
         blur = copies.blurs[row] if lanes >> lane & 1 else np.float32(np.inf)
-        place_node(copies.cells, row, np.float32(LARGEST_CELL), copies.steps[row], blur, work.nodes, lane, BIAS)
+        place_node(
+            copies.cells,
+            row,
+            np.float32(LARGEST_CELL),
+            copies.steps[row],
+            blur,
+            work.nodes,
+            lane,
+            BIAS,
+        )
     k, d = marks.centres.shape
     transpose(work.nodes, work.offsets, work.words)
     label, least = fill_squares(work.nodes, marks.nodes, d, work.words, work.squares)
@@ -104,7 +149,9 @@ def _renew(marks: Landmarks, memory: Memory, tile: int, lanes: int, change: int,
         store(work.owns, 0, convert(label, work.owns))
         store(bounds.bases, tile * TILE, least)
     for c in range(0 if change == FORGOTTEN else k):
-        raise_bounds(bounds, tile, c, lower_bounds(work.nodes, marks.nodes, work.squares, c), change == NEW)
+        raise_bounds(
+            bounds, tile, c, lower_bounds(work.nodes, marks.nodes, work.squares, c), change == NEW
+        )
     for lane in range(TILE if change >= NEW else 0):
         set_own(bounds, tile, work.owns[lane], lane)
         work.squares[work.owns[lane] * TILE + lane] = np.inf
@@ -166,7 +213,9 @@ def _take_rivals(memory: Memory, tile: int, count: int, work: Scratch) -> None:
             if distance < work.nearest[lane]:
                 bounds.uppers[tile, lane] = _at_most(copies, tile, lane, distance)
                 distance, work.nearest[lane] = work.nearest[lane], distance
-                set_bound(bounds, tile, work.owns[lane], lane, _at_least(copies, tile, lane, distance))
+                set_bound(
+                    bounds, tile, work.owns[lane], lane, _at_least(copies, tile, lane, distance)
+                )
                 work.owns[lane] = c
             if not distance > work.seconds[lane]:
                 work.seconds[lane] = distance
@@ -192,7 +241,9 @@ def _decide(table: Table, row: int, centres: np.ndarray, count: int, work: Scrat
 
 
 @helper
-def _settle(table: Table, row: int, marks: Landmarks, memory: Memory, tile: int, n_pairs: int, work: Scratch) -> int:
+def _settle(
+    table: Table, row: int, marks: Landmarks, memory: Memory, tile: int, n_pairs: int, work: Scratch
+) -> int:
     (copies, bounds), lane = memory, row & (TILE - 1)
     label = np.int64(work.owns[lane])
     if not _at_least(copies, tile, lane, work.seconds[lane]) > bounds.uppers[tile, lane]:
@@ -200,7 +251,10 @@ def _settle(table: Table, row: int, marks: Landmarks, memory: Memory, tile: int,
         work.centres[0], count = work.firsts[lane], 1
         for place in range(n_pairs):
             if work.pairs[place] & (TILE - 1) == lane:
-                c, lower = work.pairs[place] >> LANE_BITS, _at_least(copies, tile, lane, work.distances[place])
+                c, lower = (
+                    work.pairs[place] >> LANE_BITS,
+                    _at_least(copies, tile, lane, work.distances[place]),
+                )
                 if c != work.centres[0] and not lower > bounds.uppers[tile, lane]:
                     work.centres[count] = c
                     count += 1
@@ -212,7 +266,13 @@ def _settle(table: Table, row: int, marks: Landmarks, memory: Memory, tile: int,
 
 @helper
 def _relabel_tile(
-    table: Table, first: int, marks: Landmarks, change: int, memory: Memory, labels: np.ndarray, work: Scratch
+    table: Table,
+    first: int,
+    marks: Landmarks,
+    change: int,
+    memory: Memory,
+    labels: np.ndarray,
+    work: Scratch,
 ) -> int:
     copies, bounds = memory
     tile, lanes = first // TILE % len(bounds.gaps), bits(first_lanes(table.n_rows - first, TILE))
@@ -265,7 +325,14 @@ def _relabel_tile(
 
 @kernel
 def relabel(
-    table: Table, start: int, stop: int, marks: Landmarks, change: int, memory: Memory, labels: np.ndarray, work: Scratch
+    table: Table,
+    start: int,
+    stop: int,
+    marks: Landmarks,
+    change: int,
+    memory: Memory,
+    labels: np.ndarray,
+    work: Scratch,
 ) -> int:
     """Bring some tiles' labels up to date. Returns how many rivals were measured, or NOT_FINITE.
 

@@ -30,7 +30,9 @@ def place_rows(table: Table, first: int, count: int, scale: float, nodes: Nodes,
     point = np.empty((1, len(table.origin)), np.float32)
     for place in range(count):
         peak = load_point(table, first + place, scale, point, 0)
-        place_node(point, 0, peak, np.float32(1), blur_of(point, peak, FLOAT32_BLUR), nodes, place, bias)
+        place_node(
+            point, 0, peak, np.float32(1), blur_of(point, peak, FLOAT32_BLUR), nodes, place, bias
+        )
 
 
 @kernel
@@ -46,7 +48,12 @@ def fill_sketch(table: Table, sketch: Sketch) -> None:
 
 @kernel
 def try_candidates(
-    table: Table, sketch: Sketch, candidates: np.ndarray, nodes: Nodes, costs: np.ndarray, trials: np.ndarray
+    table: Table,
+    sketch: Sketch,
+    candidates: np.ndarray,
+    nodes: Nodes,
+    costs: np.ndarray,
+    trials: np.ndarray,
 ) -> None:
     """As `distances.try_candidates`, but `trials` starts as copies of `costs`."""
     rows, limits = sketch.tile, np.zeros(TILE, np.float32)
