@@ -41,7 +41,8 @@ def test_the_commands_run_and_print_the_tables_shown(run, page):
 
 @pytest.mark.parametrize("page", [*RUNNABLE, "docs/estimators.md"])
 def test_the_python_examples_run(page):
-    assert (examples := blocks(page, "python"))
+    examples = blocks(page, "python")
+    assert examples
     for example in examples:
         exec(example, {})
 

@@ -89,7 +89,7 @@ def test_sizes_means_and_labels_count_every_row(table, tmp_path):
 
 def test_workers_read_fit_and_write_their_own_parts(table, path, tmp_path, scheduler):
     expected = keenmeans.segment(table, 4)
-    result = keenmeans.segment(path, 4, memory="4MB", scheduler=scheduler)
+    result = keenmeans.segment(path, 4, memory="1MB", scheduler=scheduler)
     assert_same(result, expected)
     for _ in range(2):
         folder = result.save(tmp_path / "out", overwrite=True)[0]

@@ -17,6 +17,7 @@ from keenmeans.tables.table import Table
 Memory = str | int | None
 
 _LARGEST_PART = 48 * 2**20  # bytes; larger ones are no quicker
+_SMALL_PART = 24 * 2**20  # below this, a Parquet file's pages are unpacked many times over
 _PARTS_IN_MEMORY = 20  # a few are worked on at once, each with its prepared and its written form
 _OVERHEAD = 2  # of a job in memory, over the table's cells
 
@@ -49,7 +50,8 @@ def open_table(
     with_text = is_file and not path.name.endswith(".parquet")
     if with_text and scheduler is None and GROWTH * path.stat().st_size <= most:
         return read_table(source, reading)  # This spares a pass that counts its lines.
-    found, notes = open_parts(path, reading, min(budget // _PARTS_IN_MEMORY, _LARGEST_PART))
+    size = max(min(budget // _PARTS_IN_MEMORY, _LARGEST_PART), min(budget // 4, _SMALL_PART))
+    found, notes = open_parts(path, reading, size)
     parts = Parts(found, path.absolute(), notes, budget, scheduler)
     for part in found:
         if isinstance(part, WholeFile) and part.n_bytes > _OVERHEAD * budget:
