@@ -35,12 +35,11 @@ FORMS = {
 
 def calls_of(library, X, start, weights):
     model = library.KMeans(len(start), init=start, n_init=1, max_iter=1).fit(X)
-    calls = {
-        "score": partial(model.score, X, sample_weight=weights),
-        "kmeans_plusplus": partial(
+    calls = {"score": partial(model.score, X, sample_weight=weights)}
+    if isinstance(X, np.ndarray):  # scikit-learn's takes no data frame
+        calls["kmeans_plusplus"] = partial(
             library.kmeans_plusplus, X, len(start), sample_weight=weights, random_state=0
-        ),
-    }
+        )
     if weights is None:
         calls |= {"predict": partial(model.predict, X), "transform": partial(model.transform, X)}
     return calls

@@ -5,7 +5,7 @@ import oracle
 import pytest
 
 from keenmeans import KMeans, kmeans_plusplus
-from keenmeans.backends import wide
+from keenmeans.backends import sketch, wide
 from keenmeans.backends.memory import MemoryRows
 from keenmeans.core.seam import NotFiniteError
 
@@ -18,10 +18,11 @@ LAYOUTS = [
 
 @pytest.fixture
 def always_wide(monkeypatch):
-    for name in ("COLUMNS", "CENTRE_VALUES", "CLUSTERS_ONCE", "COLUMNS_TO_SKETCH"):
+    for name in ("COLUMNS", "CENTRE_VALUES", "CLUSTERS_ONCE"):
         monkeypatch.setattr(wide, f"_LEAST_{name}", 1)
-    monkeypatch.setattr(wide, "_TRIALS_BEFORE_SKETCH", 0)
-    monkeypatch.setattr(wide, "_LEAST_WORK", 1e4)
+    for name in ("_LEAST_COLUMNS", "_LEAST_CELLS", "_TRIALS_BEFORE"):
+        monkeypatch.setattr(sketch, name, 0)
+    monkeypatch.setattr(wide, "_LEAST_WORK", 1)
 
 
 def open_rows(case, seed=0):
@@ -88,9 +89,10 @@ def test_bounds_survive_any_sequence_of_centres(always_wide):
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -1e200])
 def test_a_value_that_cannot_be_squared_is_refused_every_time(value):
-    X = np.random.default_rng(0).normal(size=(500, 64))
+    X = np.random.default_rng(0).normal(size=(5000, 64))
     X[333, 17] = value
     rows = MemoryRows(X, n_clusters=100)
+    assert rows.wide
     for call in (rows.labels, rows.step, rows.step):
         with pytest.raises(NotFiniteError):
             call(X[:100])

@@ -249,3 +249,16 @@ def test_a_failed_fit_leaves_the_earlier_one_in_place(Estimator):
     with pytest.raises(ValueError, match="NaN"):
         model.fit(np.full((9, 4), np.nan))
     np.testing.assert_array_equal(model.predict(X), model.labels_)
+
+
+@pytest.mark.parametrize("Frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_of_floats_is_checked_like_any_other(Frame):
+    columns = {"a": np.arange(9.0), "b": np.arange(9, dtype=np.float32) % 2}
+    model = KMeans(2, random_state=0).fit(Frame(columns))
+    np.testing.assert_array_equal(model.predict(Frame(columns)), model.labels_)
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(Frame(dict(reversed(columns.items()))))
+    with pytest.raises(ValueError, match="NaN"):
+        model.predict(Frame({"a": [1.0, None], "b": [0.0, 1.0]}))
+    with pytest.warns(UserWarning, match="feature names"):
+        model.predict(np.zeros((1, 2)))

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from keenmeans.backends.host import NO_WEIGHTS, HostShard
+from keenmeans.backends.sketch import SketchedRows, is_worth_sketching
 from keenmeans.core.seam import Moments, NotFiniteError
 from keenmeans.kernels import distances, errors
 from keenmeans.kernels.descent import INTERRUPTED, SETTLED, descend
@@ -34,9 +35,11 @@ def table_of(values: np.ndarray, weights: np.ndarray | None) -> Table:
 
 
 class DenseShard(HostShard):
+    _sketched: SketchedRows | None = None
+
     def __init__(self, values: np.ndarray, weights: np.ndarray | None, start: int) -> None:
         self.values, self.weights, self.start, self.n_rows = values, weights, start, len(values)
-        self.table = table_of(values, weights)
+        self.table, self._n_trials = table_of(values, weights), 0
 
     def _sweep(self, centres: np.ndarray, ledger: Ledger) -> int:
         return sweep(self.table, centres, ledger)
@@ -75,7 +78,12 @@ class DenseShard(HostShard):
     ) -> tuple[np.ndarray, Callable[[int], np.ndarray]]:
         trials = np.empty((len(candidates), self.n_rows + -self.n_rows % TILE))
         totals = np.empty(len(candidates))
-        distances.try_candidates(self.table, candidates, costs, trials, totals)
+        self._n_trials += 1
+        if is_worth_sketching(self.table, self._n_trials):
+            self._sketched = self._sketched or SketchedRows(self.values, self.table)
+            self._sketched.try_candidates(candidates, costs, trials, totals)
+        else:
+            distances.try_candidates(self.table, candidates, costs, trials, totals)
         return totals, trials[:, : self.n_rows].__getitem__
 
     @np.errstate(over="ignore", invalid="ignore")  # the caller refuses a result that is not finite

@@ -56,7 +56,7 @@ class MemoryRows(Rows):
         size = rows_per_shard(self.n_rows, self.n_columns, n_clusters)
         spans = [slice(start, start + size) for start in range(0, self.n_rows, size)]
         parts = [(self.values[s], None if weights is None else weights[s], s.start) for s in spans]
-        if not is_wide(self.n_columns, n_clusters):
+        if not is_wide(self.n_rows, self.n_columns, n_clusters):
             return [DenseShard(*part) for part in parts]
         self.wide = WideRounds(self.values, weights, self.n_jobs)
         return [WideShard(*part, self.wide) for part in parts]

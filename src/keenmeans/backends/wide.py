@@ -4,54 +4,40 @@ Here the centres and their sums are large, so all threads share one copy: they l
 rows, and then add up parts of the clusters. Neither result depends on where the parts are cut.
 """
 
-from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise
 from threading import Lock
 
 import numpy as np
 
 from keenmeans.backends.dense import DenseShard, table_of
-from keenmeans.backends.host import NO_WEIGHTS
 from keenmeans.backends.threads import map_on_threads, thread_count
 from keenmeans.core.seam import NotFiniteError, Step, round_work, span_of
-from keenmeans.kernels import wide_trials
 from keenmeans.kernels.bounds import BYTES_PER_PAIR, new_bounds
-from keenmeans.kernels.coarse import MOST_COLUMNS, new_nodes
+from keenmeans.kernels.coarse import MOST_COLUMNS
 from keenmeans.kernels.landmarks import FORGOTTEN, UNMOVED, Landmarks, move_landmarks, new_landmarks
 from keenmeans.kernels.ledger import NOT_FINITE
-from keenmeans.kernels.nearest import scale_for
-from keenmeans.kernels.points import BYTES_PER_CELL, new_copies, width_of
+from keenmeans.kernels.pairs import Memory, Scratch, new_scratch
+from keenmeans.kernels.points import BYTES_PER_CELL, beside, in_spans, new_copies, width_of
 from keenmeans.kernels.sums import empty_sums, move_centres, recount
-from keenmeans.kernels.table import Table, aligned_zeros
+from keenmeans.kernels.table import Table
 from keenmeans.kernels.vectors import TILE
-from keenmeans.kernels.wide_sweep import Memory, Scratch, new_scratch, relabel
+from keenmeans.kernels.wide_sweep import relabel
 
 _SPARE_BYTES = 2**28  # bounds may take as much memory as the table, or this if it is more
 _LEAST_WORK, _MOST_WORK = 2e7, 3e10  # of a part: enough to be worth a thread; Ctrl-C waits for it
 _PARTS_PER_THREAD = 2
+_LEAST_CELLS_TO_ADD = 2**17  # on more than one thread
 _VALUES_IN_PART = 2**15  # of the centres
 
 _LEAST_COLUMNS, _LEAST_CENTRE_VALUES = 16, 4096
 _LEAST_CLUSTERS_ONCE = 96  # from which it pays to copy the rows for a single labelling
-_LEAST_COLUMNS_TO_SKETCH, _TRIALS_BEFORE_SKETCH = 32, 4  # the first candidates win most rows
 
 
-def is_wide(n_columns: int, n_clusters: int) -> bool:
+def is_wide(n_rows: int, n_columns: int, n_clusters: int) -> bool:
     is_large = n_columns * n_clusters >= _LEAST_CENTRE_VALUES
+    is_large &= round_work(n_rows, n_columns, n_clusters) >= _LEAST_WORK
     return is_large and _LEAST_COLUMNS <= n_columns <= MOST_COLUMNS
-
-
-def _padded(table: Table) -> Table:
-    origin = np.zeros(width_of(table.n_columns), table.origin.dtype)
-    origin[: table.n_columns] = table.origin[: table.n_columns]
-    return table._replace(origin=origin)
-
-
-def _beside(table: Table, centres: np.ndarray) -> Table:
-    """Centres as a table with the same origin."""
-    k, d = centres.shape
-    return Table(centres.reshape(-1), k, d, d, 1, NO_WEIGHTS, table.origin.astype(float))
 
 
 class Labeller:
@@ -98,7 +84,7 @@ class Labeller:
         return pairs
 
     def labels(self, centres: np.ndarray) -> np.ndarray:
-        given = _beside(self._table, centres)
+        given = beside(self._table, centres)
         try:
             if (change := move_landmarks(given, centres, self._marks)) != UNMOVED:
                 label = partial(self._label, change)
@@ -114,7 +100,7 @@ class WideRounds:
     """Gives all the shards of a table their labels, and takes their place in a round."""
 
     def __init__(self, values: np.ndarray, weights: np.ndarray | None, n_jobs: int | None) -> None:
-        self._table, self._n_jobs = _padded(table_of(values, weights)), n_jobs
+        self._table, self._n_jobs = in_spans(table_of(values, weights)), n_jobs
         self._n_bytes, self._lock = max(values.nbytes, _SPARE_BYTES), Lock()
         self.labeller: Labeller | None = None
         self._sizes = np.empty(0, np.int64)
@@ -150,7 +136,9 @@ class WideRounds:
         )
         size = -(-k // max(int(count), 1))
         parts = [slice(first, first + size) for first in range(0, k, size)]
-        joined, shifts = zip(*map_on_threads(average, parts, self._n_jobs), strict=True)
+        is_light = (np.count_nonzero(labels != self._counted) + k) * d < _LEAST_CELLS_TO_ADD
+        results = map_on_threads(average, parts, 1 if is_light else self._n_jobs)
+        joined, shifts = zip(*results, strict=True)
         self._counted[:] = labels
         return Step(means, sum(shifts), self._sizes.copy(), sum(joined))
 
@@ -160,39 +148,10 @@ class WideShard(DenseShard):
         self, values: np.ndarray, weights: np.ndarray | None, start: int, rounds: WideRounds
     ) -> None:
         super().__init__(values, weights, start)
-        self._rounds, self._n_trials = rounds, 0
+        self._rounds = rounds
 
     def labels(self, centres: np.ndarray) -> np.ndarray:
         labeller, k = self._rounds.labeller, len(centres)
         if k < _LEAST_CLUSTERS_ONCE and not (labeller and labeller.n_clusters == k):
             return super().labels(centres)
         return self._rounds.labels(centres, span_of(self))
-
-    @cached_property
-    def _sketched(self) -> tuple[Table, wide_trials.Sketch]:
-        table, tiles = _padded(self.table), -(-self.n_rows // TILE)
-        few = self.values[:: self.n_rows // 8 + 1].astype(float)
-        with np.errstate(all="ignore"):  # any scale is safe
-            scale = scale_for(float(np.median(np.abs(few - few[0]).max(axis=1))))
-        nodes = new_nodes(TILE, table.n_columns)
-        words = aligned_zeros(tiles, nodes.words.size, dtype=np.int32)
-        sketch = wide_trials.Sketch(words, np.empty((tiles, 3 * TILE), np.float32), nodes, scale)
-        wide_trials.fill_sketch(table, sketch)
-        return table, sketch
-
-    def try_candidates(
-        self, candidates: np.ndarray, costs: np.ndarray
-    ) -> tuple[np.ndarray, Callable[[int], np.ndarray]]:
-        self._n_trials += 1
-        if (
-            self._n_trials <= _TRIALS_BEFORE_SKETCH
-            or self.table.n_columns < _LEAST_COLUMNS_TO_SKETCH
-        ):
-            return super().try_candidates(candidates, costs)
-        (table, sketch), nodes = self._sketched, new_nodes(*candidates.shape)
-        wide_trials.place_rows(
-            _beside(table, candidates), 0, len(candidates), sketch.scale, nodes, 0
-        )
-        trials = np.tile(costs, (len(candidates), 1))
-        wide_trials.try_candidates(table, sketch, candidates, nodes, costs, trials)
-        return trials.sum(axis=1), trials.__getitem__

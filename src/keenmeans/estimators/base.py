@@ -20,7 +20,14 @@ from keenmeans.backends.dask import is_dask
 from keenmeans.backends.gpu import is_tensor
 from keenmeans.backends.mapped import is_large_mapping
 from keenmeans.core.plan import Start
-from keenmeans.estimators.inputs import ARRAY_CHECKS, Data, is_float_matrix, refuse_dask, to_host
+from keenmeans.estimators.inputs import (
+    ARRAY_CHECKS,
+    Data,
+    floats_of_frame,
+    is_float_matrix,
+    refuse_dask,
+    to_host,
+)
 from keenmeans.estimators.parameters import check_parameters
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -73,7 +80,10 @@ class BaseKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         return data
 
     def _checked(self, X: Any, device: str, reset: bool) -> Any:
-        if is_float_matrix(X) and not hasattr(self, "feature_names_in_"):
+        names = getattr(self, "feature_names_in_", None)
+        if not reset and names is not None and (values := floats_of_frame(X, names)) is not None:
+            return values
+        if names is None and is_float_matrix(X):
             if reset:
                 self.n_features_in_ = X.shape[1]
             if X.shape[1] == getattr(self, "n_features_in_", None):

@@ -62,8 +62,8 @@ def kmeans_plusplus(
         )
     floats = X if is_float_matrix(X) else check_array(X, **ARRAY_CHECKS)
     # Shards are cut for a round's work, and a step here measures only a few candidates.
-    rows = Data(floats, sample_weight, n_clusters=min(n_clusters, 96)).rows
-    if rows.is_weighted:
+    rows = Data(floats, sample_weight, n_clusters=min(n_clusters, 16)).rows
+    if rows.is_weighted and not rows.weights().all():
         rows.moments()  # refuses NaN, which a row of no weight could hide from the seeding
     rng = generator_from(check_random_state(random_state))
     positions = greedy_plus_plus(rows, n_clusters, rng, n_local_trials)

@@ -32,6 +32,15 @@ def is_float_matrix(X: Any) -> bool:
     return type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in _FLOATS
 
 
+def floats_of_frame(X: Any, names: np.ndarray) -> np.ndarray | None:
+    """The values of a pandas or Polars frame that has just these columns, all of them floats."""
+    if not hasattr(X, "to_numpy") or list(getattr(X, "columns", ())) != names.tolist():
+        return None
+    if not {str(dtype).lower() for dtype in set(X.dtypes)} <= {"float32", "float64"}:
+        return None
+    return values if is_float_matrix(values := X.to_numpy()) else None
+
+
 def to_host(values: Any) -> Any:
     if scipy.sparse.issparse(values):
         return values.toarray()
@@ -63,6 +72,8 @@ def scale_for_values(values: Any) -> float:
 def weights_in_memory(sample_weight: Any, n_rows: int) -> np.ndarray:
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_rows, sample_weight)
+    if type(sample_weight) is np.ndarray and sample_weight.dtype in _FLOATS:
+        return np.require(sample_weight, float, "CAW")  # `check_weights` refuses NaN
     weights = check_array(
         to_host(sample_weight),
         ensure_2d=False,

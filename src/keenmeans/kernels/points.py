@@ -54,6 +54,19 @@ def width_of(n_columns: int) -> int:
     return n_columns + -n_columns % SPAN
 
 
+def in_spans(table: Table) -> Table:
+    """With its origin padded like a point."""
+    origin = np.zeros(width_of(table.n_columns), table.origin.dtype)
+    origin[: table.n_columns] = table.origin[: table.n_columns]
+    return table._replace(origin=origin)
+
+
+def beside(table: Table, centres: np.ndarray) -> Table:
+    """Centres as a table with the same origin."""
+    k, d = centres.shape
+    return Table(centres.reshape(-1), k, d, d, 1, np.empty(0), table.origin.astype(float))
+
+
 def new_copies(n_rows: int, n_columns: int) -> Copies:
     n_rows += -n_rows % TILE
     steps, blurs = aligned_zeros(2, n_rows, dtype=np.float32)
@@ -64,7 +77,7 @@ def new_copies(n_rows: int, n_columns: int) -> Copies:
 def load_point(table: Table, row: int, scale: float, points: np.ndarray, place: int) -> float:
     """Fill `points[place]`. Returns its largest magnitude, or inf if that is too large to square.
 
-    The table's origin must be padded like the points.
+    The table comes from `in_spans`.
     """
     cells, d, step, width = table.cells, table.n_columns, table.column_step, points.shape[1]
     peaks, poison = splat(np.float32(_LEAST_PEAK), SPAN), splat(np.float32(0), SPAN)

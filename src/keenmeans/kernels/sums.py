@@ -10,8 +10,15 @@ from typing import Any
 import numpy as np
 
 from keenmeans.kernels.compiler import helper, kernel, shared
-from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, aligned_zeros, load_chunk, weight_of
-from keenmeans.kernels.vectors import Lanes, item_size, load, prefetch, splat, store
+from keenmeans.kernels.table import (
+    CHUNK,
+    Table,
+    aligned_zeros,
+    ask_for_row,
+    load_chunk,
+    weight_of,
+)
+from keenmeans.kernels.vectors import Lanes, load, splat, store
 
 
 def empty_sums(n_clusters: int, n_columns: int) -> np.ndarray:
@@ -107,13 +114,8 @@ def recount(
         rows[np.uintp(count)] = row
         count += is_ours & (before[row] != labels[row])
     for place in range(count):
-        row, later = rows[place], rows[min(place + 2, count - 1)]
-        for j in range(
-            0,
-            table.n_columns if table.column_step == 1 else 0,
-            CACHE_LINE // item_size(table.cells),
-        ):
-            prefetch(table.cells, later * table.row_step + j)
+        row = rows[place]
+        ask_for_row(table, rows[min(place + 2, count - 1)])
         old, new = before[row] - first, labels[row] - first
         old, new = old if old < len(sums) else -1, new if new < len(sums) else -1
         joined += move_row(table, row, old, new, sums, sizes) * (new >= 0)

@@ -22,7 +22,7 @@ from keenmeans.kernels.vectors import (
 )
 
 SPARE_ROWS = 2 * TILE  # how far past its end a list of rows is read
-MOST_LINES = 2048  # asked for ahead of one tile
+MOST_LINES = 6144  # asked for ahead of one tile
 
 
 @helper
