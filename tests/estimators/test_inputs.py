@@ -6,6 +6,7 @@ import tracemalloc
 import numpy as np
 import oracle
 import pandas as pd
+import polars as pl
 import pytest
 import scipy.sparse
 from sklearn.exceptions import NotFittedError

@@ -73,7 +73,7 @@ def weights_in_memory(sample_weight: Any, n_rows: int) -> np.ndarray:
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_rows, sample_weight)
     if type(sample_weight) is np.ndarray and sample_weight.dtype in _FLOATS:
-        return np.require(sample_weight, float, "CAW")  # `check_weights` refuses NaN
+        return np.require(sample_weight, float, ["C", "A", "W"])  # `check_weights` refuses NaN
     weights = check_array(
         to_host(sample_weight),
         ensure_2d=False,
