@@ -2,8 +2,10 @@ import numpy as np
 import oracle
 import pytest
 
+from keenmeans.backends.gaps import RowsWithGaps
 from keenmeans.backends.small import SmallRows
 from keenmeans.core.lloyd import Rules, rounds
+from keenmeans.core.search import descend
 
 
 def table(seed):
@@ -52,3 +54,10 @@ def test_after_hartigans_moves_no_single_row_can_move_for_the_better():
                 moved = np.where(np.arange(len(X)) == row, label, labels)
                 assert inertia_of_partition(X, weights, moved) > least * (1 - 1e-6)
     assert improved >= 3
+
+
+def test_rows_with_gaps_count_in_a_small_descent():
+    X = np.array([[0.0, 0], [2, np.nan], [10, 10], [12, 12]])
+    rows = RowsWithGaps(X.copy(), np.isnan(X).any(axis=1), n_clusters=2)
+    descent = descend(rows, X[[0, 2]], Rules(9, 0.0, "reseed"))
+    np.testing.assert_array_equal(descent.centres, [[1, 0], [11, 11]])

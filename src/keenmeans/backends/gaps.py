@@ -23,6 +23,9 @@ class RowsWithGaps(MemoryRows):
         values[has_gap] = 0
         super().__init__(values, (~has_gap).astype(float), n_clusters=n_clusters)
 
+    def descend(self, centres: np.ndarray, max_rounds: int, tolerance: float) -> None:
+        """No shortcut: the compiled descent would leave out the rows with gaps."""
+
     def step(self, centres: np.ndarray) -> Step:
         def tally(part: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             labels = _two_nearest_known(part, centres)[0][0]

@@ -137,7 +137,11 @@ class WideRounds:
         size = -(-k // max(int(count), 1))
         parts = [slice(first, first + size) for first in range(0, k, size)]
         is_light = (np.count_nonzero(labels != self._counted) + k) * d < _LEAST_CELLS_TO_ADD
-        results = map_on_threads(average, parts, 1 if is_light else self._n_jobs)
+        try:
+            results = map_on_threads(average, parts, 1 if is_light else self._n_jobs)
+        except BaseException:  # the sums are half done
+            self._sizes = np.empty(0, np.int64)
+            raise
         joined, shifts = zip(*results, strict=True)
         self._counted[:] = labels
         return Step(means, sum(shifts), self._sizes.copy(), sum(joined))

@@ -7,6 +7,7 @@ import numpy as np
 from keenmeans.core.lloyd import Descent, OnRound, Rules, assign, lloyd
 from keenmeans.core.plan import Plan, rules_for
 from keenmeans.core.seam import Rows
+from keenmeans.core.search import descend
 from keenmeans.core.start import find_start
 
 
@@ -26,7 +27,8 @@ def fit(
         start, rules = plan.start, rules_for(rows, plan)
     else:
         start, rules = find_start(rows, plan, rng)
-    return _finish(rows, lloyd(rows, start, rules, on_round), rules)
+    descent = lloyd(rows, start, rules, on_round) if on_round else descend(rows, start, rules)
+    return _finish(rows, descent, rules)
 
 
 def _finish(rows: Rows, descent: Descent, rules: Rules) -> Solution:

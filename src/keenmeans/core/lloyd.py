@@ -48,8 +48,6 @@ def rounds(rows: Rows, centres: Centres, rules: Rules) -> Iterator[Round]:
 
 def lloyd(rows: Rows, centres: Centres, rules: Rules, on_round: OnRound | None = None) -> Descent:
     """Run the loop to its end. The rules must allow at least one round."""
-    if not on_round and (shortcut := rows.descend(centres, rules.max_rounds, rules.tolerance)):
-        return Descent(*shortcut)
     for round_ in rounds(rows, centres, rules):
         if on_round:
             on_round(round_)

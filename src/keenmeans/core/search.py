@@ -50,8 +50,9 @@ class Candidate(NamedTuple):
 
 
 def descend(rows: Rows, centres: np.ndarray, rules: Rules) -> Descent:
-    """Lloyd's loop, with its centres in host memory."""
-    descent = lloyd(rows, centres, rules)
+    """Lloyd's loop, in one compiled call where the rows are few enough."""
+    shortcut = rows.descend(centres, rules.max_rounds, rules.tolerance)
+    descent = Descent(*shortcut) if shortcut else lloyd(rows, centres, rules)
     return descent._replace(centres=np.asarray(descent.centres))
 
 
