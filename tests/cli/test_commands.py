@@ -171,3 +171,9 @@ def test_a_user_s_fault_gets_one_message_and_status_2_and_changes_nothing(run, f
     assert notes.startswith("Error: ")
     assert cause in notes
     assert everything() == before
+
+
+def test_parquet_from_csv_has_numbers_where_the_model_read_numbers(run):
+    run("segment six_customers.csv")
+    run("assign out new_customers.csv --out placed.parquet")
+    assert pl.read_parquet("placed.parquet")[0, :3].row(0) == ("G", 8.0, 3.0)

@@ -92,3 +92,17 @@ def test_a_typo_is_far_though_a_cap_places_it_among_the_others(model):
     placed = model.assign(rows)
     assert placed["far"].to_list() == [False, True]
     assert placed["distance"][1] < 5
+
+
+def test_a_pattern_in_the_rows_does_not_bias_the_baseline():
+    rng = np.random.default_rng(0)
+    table = {"spend": np.resize([100, 500], 100_000) + rng.normal(size=100_000)}
+    model = keenmeans.segment(table, 2).model
+    assert drift(model, table) == []
+
+
+def test_the_members_of_a_small_segment_are_not_far():
+    spend = np.random.default_rng(0).normal(100, 10, 20_000)
+    spend[:15] *= 500
+    model = keenmeans.segment({"spend": spend}, 2, scale="standard").model
+    assert not model.assign({"spend": spend[:15]})["far"].any()

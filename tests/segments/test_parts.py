@@ -5,6 +5,7 @@ import os
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -228,3 +229,67 @@ def test_a_file_that_changes_before_the_save_leaves_no_result(table, tmp_path):
 def test_a_size_that_is_none_is_refused(table, memory):
     with pytest.raises(InputError, match="--memory takes a size"):
         keenmeans.segment(table, 2, memory=memory)
+
+
+def test_a_column_of_nothing_is_carried_along(table, tmp_path):
+    table.with_columns(notes=None).write_parquet(tmp_path / "t.parquet")
+    result = keenmeans.segment(tmp_path / "t.parquet", 3, memory="1MB")
+    assert pl.read_parquet(result.save(tmp_path / "out")[0])["notes"].null_count() == N
+
+
+def test_a_sorted_file_is_read_as_a_whole(tmp_path):
+    """Alone, most parts would be ambiguous in their dates, and one in its numbers and its NA."""
+    rng, step = np.random.default_rng(0), np.arange(N)
+    table = pl.DataFrame(
+        {
+            "seen": pl.Series(19_723 + step * 15 // N).cast(pl.Date).dt.strftime("%d/%m/%Y"),
+            "rate": np.where(step < N // 2, "1.051", rng.integers(10, 99, N).astype(str)),
+            "plan": np.where(step < N // 2, "NA", rng.choice(["basic", "plus"], N)),
+            "spend": rng.random(N),
+        }
+    )
+    table = table.with_columns(table["rate"].scatter(np.arange(N - 2000, N, 2), "2.5"))
+    table.write_csv(path := tmp_path / "t.csv", separator=";")
+    whole, parts = (
+        keenmeans.segment(path, 3, columns=table.columns, memory=size) for size in (None, "1MB")
+    )
+    assert_same(parts, whole)
+    placed = pl.concat(Batch(whole.model, open_table(path, Reading(), "1MB")).frames())
+    assert placed["distance"].equals(whole.assignments["distance"])
+
+
+def test_numbers_that_are_ambiguous_in_the_whole_are_so_in_each_part(tmp_path):
+    model = keenmeans.segment({"spend": [1, 2, 3000, 4000]}, 2).model
+    for name, spend in [("a", "980"), ("b", "3.620")]:
+        pl.DataFrame({"spend": [spend] * N}).write_csv(tmp_path / f"{name}.csv")
+    with pytest.raises(InputError, match="decimals or for thousands"):
+        list(Batch(model, open_table(tmp_path, Reading(), "1MB")).frames())
+
+
+def test_parts_as_pandas_saves_them_are_one_table_and_keep_their_digits(table, tmp_path):
+    frame = table.head(100).to_pandas().assign(card=10**17 + np.arange(100), day=pd.Timestamp(0))
+    for shard, part in enumerate([frame, frame.iloc[[9, 1, 4]].astype({"day": "M8[ms]"}), frame]):
+        (tmp_path / f"shard={shard}").mkdir()
+        part.to_parquet(tmp_path / f"shard={shard}/0.parquet")
+    result = keenmeans.segment(tmp_path, 2, id="card", exclude="ref")
+    assert (result.model.fit.rows, result.model.columns) == (203, ["spend", "visits", "score"])
+    frame.assign(card=np.nan).to_parquet(tmp_path / "shard=2/0.parquet")
+    with pytest.raises(InputError, match="'card' holds long whole numbers in shard=0"):
+        keenmeans.segment(tmp_path, 2)
+
+
+def test_a_named_column_is_used_though_the_sample_misses_its_values(table):
+    missed = np.setdiff1d(np.arange(100), sampling.sampled_rows(0, N, 10))[:3]
+    table = table.with_columns(vip=np.isin(np.arange(N), missed))
+    assert keenmeans.segment(table, 2, columns=["spend", "vip"]).model.columns == ["spend", "vip"]
+
+
+def test_a_run_of_guests_does_not_make_an_order_log(table):
+    guests = table.with_columns(customer_id=np.maximum(np.arange(N), 2500))
+    assert keenmeans.segment(guests, 2).model.fit.rows == N
+
+
+def test_the_sample_is_even_on_a_table_made_from_seed_zero():
+    group = np.random.default_rng(0).choice(3, 300_000, p=[1 / 3] * 3)
+    shares = np.bincount(group[sampling.sampled_rows(0, 300_000, 2)]) / 150_000
+    np.testing.assert_allclose(shares, 1 / 3, atol=0.01)

@@ -129,3 +129,35 @@ def test_a_level_that_nobody_has_now_is_kept():
 def test_what_cannot_keep_the_preparation_is_refused(first, table, options, cause):
     with pytest.raises(InputError, match=cause):
         keenmeans.segment(table, previous=first, **options)
+
+
+def test_one_mistyped_year_does_not_move_the_day_that_dates_count_from():
+    days = pl.Series(19_000 + np.random.default_rng(0).integers(700, size=900)).cast(pl.Date)
+    table = customers().with_columns(joined=days)
+    first = keenmeans.segment(table, 3, columns=["income", "joined"])
+    table[5, "joined"] = datetime.date(2042, 1, 1)
+    assert keenmeans.segment(table, previous=first).model.features == first.model.features
+    log = {"customer": "truth", "date": "joined", "amount": "income"}
+    with pytest.raises(InputError, match="'2042-01-01' at row 6, which is long after the other"):
+        keenmeans.segment(table, 2, **log)
+    assert keenmeans.segment(table, 2, as_of="2024-12-31", **log).model.fit.rows == 3
+
+
+@pytest.mark.parametrize("counter", ["Unnamed: 0", "id", "row_id"])
+def test_customers_are_never_followed_by_their_row_number(tmp_path, counter):
+    table = customers().with_row_index(counter).select(counter, pl.exclude(counter))
+    shuffled = customers().sample(fraction=1, shuffle=True, seed=1).with_row_index(counter)
+    keenmeans.segment(table, 3).save(tmp_path)
+    for later, is_by_id in [(shuffled, True), (shuffled.drop("customer_id"), False)]:
+        changes = keenmeans.segment(later, previous=tmp_path).changes
+        assert (changes.is_by_id, changes.stayed) == (is_by_id, 1)
+
+
+def test_the_id_and_the_value_column_are_carried_from_refit_to_refit():
+    table = customers().rename({"customer_id": "who"})
+    result = keenmeans.segment(table, 3, id="who", value="income")
+    for _ in range(2):
+        result = keenmeans.segment(table, previous=result.model)
+    assert (result.model.id, result.value) == ("who", "income")
+    with pytest.raises(InputError, match="keeps the model's columns, and 'visits' is one"):
+        keenmeans.segment(table, previous=result, exclude="visits")

@@ -140,3 +140,10 @@ def test_a_saved_chart_whose_sizes_are_out_of_order_is_refused(tmp_path):
     (tmp_path / "model.json").write_text(json.dumps(document))
     with pytest.raises(InputError, match="smaller than the one before"):
         keenmeans.load(tmp_path / "model.json")
+
+
+def test_a_renamed_size_has_its_new_name_everywhere():
+    rows = np.random.default_rng(0).normal(170, 8, (200, 1))
+    chart = keenmeans.size_chart(rows, "x0").rename("S", "Petite")
+    for table in (chart.segments, chart.grid, chart.assignments, chart.model.assign(rows)):
+        assert set(table["segment_name"]) == {"Petite", "M", "L"}

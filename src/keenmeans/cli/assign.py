@@ -42,12 +42,14 @@ def assign(
     """
     from keenmeans.segments.assigning import Batch
     from keenmeans.segments.base_model import DRIFT_HEADING
-    from keenmeans.segments.loading import load
+    from keenmeans.segments.loading import load, model_file
     from keenmeans.segments.sources.opening import open_table
     from keenmeans.tables.destination import file_destination
     from keenmeans.tables.writing import write_frames
 
-    destination = file_destination(out, overwrite, [model, Path(table)]) if out else None
+    destination = (
+        file_destination(out, overwrite, [model_file(model), Path(table)]) if out else None
+    )
     if destination:
         destination.check()
     saved = load(model)
@@ -55,7 +57,7 @@ def assign(
         progress("Reading the table")
         is_log = getattr(saved, "order_log", None) is not None
         rows = open_table(table, reading, memory, most_loaded=math.inf if is_log else _MOST_LOADED)
-        batch = Batch(saved, rows, as_of)
+        batch = Batch(saved, rows, as_of, is_typed=bool(out and out.suffix.lower() == ".parquet"))
         progress(f"Placing {batch.n_rows:,} rows")
         frames = batch.frames()
         if destination:

@@ -18,11 +18,11 @@ def rename(
         segment: The segment's number, or its present name.
         name: Its new name.
     """
-    from keenmeans.segments.loading import load
+    from keenmeans.segments.loading import load, model_file
 
     before = load(model)
     after = before.rename(segment, name)
-    after.save(model, overwrite=True)
+    after.save(model_file(model), overwrite=True)
     for number, (old, new) in enumerate(zip(before.names, after.names, strict=True)):
         if old != new:
             tell(f"Segment {number}, {old!r}, is now {new!r}. Earlier outputs keep the old name.")

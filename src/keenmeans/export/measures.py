@@ -113,7 +113,7 @@ def feature_measures(result: Segmentation, labels: dict[str, str]) -> list[Measu
     for feature, means in zip(result.model.features, result.contrasts.means.T, strict=True):
         profile, label = profiles[feature.column], labels[feature.column]
         if isinstance(feature, Level):
-            everyone = np.nansum(means * profile.known[:-1]) / profile.known[-1]
+            everyone = np.nansum(means * profile.known[:-1]) / max(profile.known[-1], 1)
             measures.append(_level(profile, label, feature.level, np.append(means, everyone)))
         else:
             measures += measures_of(profile, label)

@@ -9,9 +9,14 @@ import polars as pl
 from keenmeans.segments.base_model import BaseModel
 from keenmeans.segments.drift.baseline import MOST_ROWS
 from keenmeans.segments.orders.roll_up import Day
-from keenmeans.segments.placing import count_remarkable, notes_on_placing
+from keenmeans.segments.placing import (
+    count_remarkable,
+    notes_on_clashes,
+    notes_on_counts,
+    present_name,
+)
 from keenmeans.segments.sources.parts import Parts, merged_notes
-from keenmeans.tables.table import Table
+from keenmeans.tables.table import Table, renamings
 
 
 class _Placed(NamedTuple):
@@ -24,9 +29,17 @@ class _Placed(NamedTuple):
 class Batch:
     """`notes` and `drift` are complete once all the `frames` have been taken."""
 
-    def __init__(self, model: BaseModel, rows: Table | Parts, as_of: Day | None = None) -> None:
+    def __init__(
+        self,
+        model: BaseModel,
+        rows: Table | Parts,
+        as_of: Day | None = None,
+        is_typed: bool = False,
+    ) -> None:
+        """With `is_typed`, text that the model reads as numbers is written as numbers."""
+        self._is_typed = is_typed
         if isinstance(rows, Parts):
-            first = rows.parts[0].read()
+            first = rows.glance()
             if log := model.log_columns(first):
                 rows = rows.narrowed(set(map(first.name_of, log)), first.cells.width)
             else:
@@ -43,19 +56,24 @@ class Batch:
         glimpses: list[tuple[pl.DataFrame, pl.DataFrame]] = []
         parts = rows.map(self._place) if isinstance(rows, Parts) else [self._place(rows)]
         for placed in parts:
-            counts += placed.counts
+            counts.update(placed.counts)
             glimpses += filter(None, [placed.glimpse])
             notes.append(placed.notes)
             yield placed.frame
         self.notes = [*(rows.notes if isinstance(rows, Parts) else ()), *merged_notes(notes)]
-        self.notes += notes_on_placing(Table(pl.DataFrame()), self._added, counts)
+        self.notes += notes_on_counts(counts)
         if glimpses:
             self.drift = self._model.drift_in(*map(pl.concat, zip(*glimpses, strict=True)))
 
     def _place(self, table: Table) -> _Placed:
         columns = self._model.read_columns(table)
         added = self._model.place(columns)
-        self._added = added.columns
         glimpse = self._model.glimpse(columns, added, -(-self.n_rows // MOST_ROWS))
-        notes = (*table.notes, *notes_on_placing(table, added.columns, {}))
-        return _Placed(table.cells_with(added), count_remarkable(added), glimpse, notes)
+        notes = (*table.notes, *notes_on_clashes(table, added.columns))
+        frame = table.cells_with(added)
+        for column in columns if self._is_typed else ():
+            name = table.name_of(present_name(table, column.name))
+            name = renamings(table.cells.columns, added.columns).get(name, name)
+            if column.kind == "number" and frame.schema[name] == pl.String:
+                frame = frame.with_columns(column.values.alias(name))
+        return _Placed(frame, count_remarkable(added), glimpse, notes)

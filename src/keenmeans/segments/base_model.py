@@ -110,7 +110,10 @@ class BaseModel(Heading, frozen=True, forbid_unknown_fields=True):
 
     def assign_one(self, customer: Mapping[str, Any]) -> dict[str, Any]:
         """The cells that `assign` would add to one row, given as {column: value}."""
-        rows = Table(frame_of_records([customer]))
+        if not hasattr(customer, "items"):
+            raise InputError("assign_one takes one customer's columns and values, as a dict.")
+        cells = {name: c.item() if isinstance(c, np.generic) else c for name, c in customer.items()}
+        rows = Table(frame_of_records([cells]))
         return self.place(self.read_columns(rows)).row(0, named=True)
 
     def rename(self, segment: int | str, name: str) -> Self:

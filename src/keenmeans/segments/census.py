@@ -29,7 +29,7 @@ class Census:
     inertia: float
     tallies: Tallies
     capped: Counter[tuple[str, str]]  # by column, and "low" or "high"
-    rare_members: pl.DataFrame  # their cells
+    rare_members: list[pl.DataFrame]  # their cells
     moves: np.ndarray | None  # from the previous model's segments
     placed: pl.DataFrame | None  # kept only for a table that is in memory
 
@@ -41,7 +41,7 @@ class Census:
             self.inertia + other.inertia,
             {name: self.tallies[name] + other.tallies[name] for name in shared},
             self.capped + other.capped,
-            pl.concat([self.rare_members, other.rare_members]),
+            self.rare_members + other.rare_members,
             None if self.moves is None else self.moves + other.moves,
             None,
         )
@@ -64,7 +64,7 @@ class Counting:
         sources = sources_of(columns, self.features)
         for name, kind in self.described.items():
             with suppress(InputError):  # A column that is not used never stops the run.
-                columns.append(read_column(table, name, kind))
+                columns.append(read_column(table, name, kind, levels=tuple(self.levels[name])))
         placed = place_rows(sources, self.features, self.centres)
         labels = placed["segment"].fill_null(-1).to_numpy()
         is_close = placed["margin"] < CLOSE_CALL * placed["distance"]
@@ -79,7 +79,7 @@ class Counting:
             float(np.square(placed["distance"].drop_nulls().to_numpy()).sum()),
             tally(columns, labels, k, self.levels),
             _count_capped(self.features, sources),
-            table.cells[np.concatenate([np.empty(0, int), *kept])],
+            [table.cells[rows] for rows in kept if len(rows)],
             moves,
             placed if self.keeps_placed else None,
         )

@@ -17,7 +17,7 @@ from keenmeans.segments.features import Feature, levels_of, sources_of
 from keenmeans.segments.placing import place_rows, read_features
 from keenmeans.segments.profiles import Members, Profile, feature_means, profile
 from keenmeans.segments.roles import Roles
-from keenmeans.segments.sources.source import Source
+from keenmeans.segments.sources.source import Source, with_rows
 from keenmeans.segments.traits import Contrasts, contrast
 
 _RARE = 200  # members in the sample
@@ -64,16 +64,16 @@ def describe(
             f"k is {k}, but the table has only {np.count_nonzero(census.sizes)} distinct "
             "rows in the columns clustered on."
         )
-    baseline = learn_baseline(sources, placed, features, centres)
 
     used, described = roles.used, [each for each in roles.described if each.name in census.tallies]
-    if census.rare_members.height:
-        table = replace(sample, cells=pl.concat([sample.cells, census.rare_members]))
+    if census.rare_members:
+        table = with_rows(sample, census.rare_members)
         used = read_features(table, features)
         described = [read_column(table, each.name, each.kind) for each in described]
         sources = sources_of(used, features)
         placed = place_rows(sources, features, centres)
     members = Members(placed["segment"], k, census.sizes, sample.cells.height)
+    baseline = learn_baseline(sources, placed, members.samples, features, centres)
     columns = [replace(each, levels=levels[each.name]) for each in (*used, *described)]
     profiles = profile(columns, members, tallies=census.tallies)
     means = feature_means(features, census.tallies, levels)

@@ -40,6 +40,8 @@ def guess_role(table: Table, name: str, advice: str, is_wanted: bool = False) ->
         return Guess(None, "empty")
     if was_added_earlier(table, name):
         return Guess(None, "added by an earlier run")
+    if name in table.folder_keys:
+        return Guess(None, "from the names of the folders")
     if 2 * table.column(name).null_count() > table.cells.height:
         return Guess(None, _MOSTLY_BLANK)
     if hints.ID.fits(name):

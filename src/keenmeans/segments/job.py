@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -115,8 +116,12 @@ def segment(
     log = log or (earlier.model.order_log if earlier else None)
 
     progress(f"Preparing {source.n_rows:,} rows")
+    if earlier:
+        id_column, value = earlier.carried(source.sample, wishes.id, value)
+        wishes = replace(wishes, id=id_column)
+    wishes = wishes.spelled_as_in(source.sample)
+    source.sample_exceptions(wishes.columns)
     sample = source.sample
-    wishes = wishes.spelled_as_in(sample)
     kept = earlier.model.read_columns(sample) if earlier else []
     used, described, left_out = roles = choose_columns(
         sample, wishes, MEASURES if log else (), kept
@@ -146,10 +151,9 @@ def segment(
         naming, changes = comparison.conclude(naming, found, source, wishes.id)
     segments = _segments(naming, found, fitted, features)
     outcome = _outcome(found, fitted, seed)
+    extras: dict[str, Any] = {"baseline": found.baseline, "id": wishes.id, "value": value}
     return Segmentation(
-        model=Model(
-            FORMAT, VERSION, features, tuple(left_out), segments, outcome, log, found.baseline
-        ),
+        model=Model(FORMAT, VERSION, features, tuple(left_out), segments, outcome, log, **extras),
         source=source,
         options=options,
         census=found.census,

@@ -1,6 +1,7 @@
 """Opening a model file of either kind."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -17,7 +18,7 @@ _KINDS: dict[str, type[Model | SizeModel]] = {model.FORMAT: Model, size_model.FO
 
 
 def json_schema() -> dict[str, Any]:
-    """What docs/model.schema.json holds."""
+    """What docs/model.schema.json holds. A test keeps the two the same."""
     kinds, parts = msgspec.json.schema_components(list(_KINDS.values()))
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
@@ -26,9 +27,15 @@ def json_schema() -> dict[str, Any]:
     }
 
 
+def model_file(path: str | os.PathLike[str]) -> Path:
+    """A result's folder stands for the model in it."""
+    given = user_path(path)
+    return given / "model.json" if os.path.isdir(given) else given  # noqa: PTH112
+
+
 def load(path: str | os.PathLike[str]) -> Model | SizeModel:
     """Open a `model.json`. Raises `InputError` if it is missing, damaged or too new."""
-    path = user_path(path)
+    path = model_file(path)
     # Some editors add a byte-order mark when a name is changed by hand.
     contents = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
     try:

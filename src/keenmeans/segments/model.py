@@ -51,11 +51,15 @@ class Model(BaseModel, frozen=True, dict=True):
     fit: Fit
     order_log: OrderLog | None = None
     baseline: Baseline | None = None
+    id: str | None = None  # as named in --id and --value, for a refit
+    value: str | None = None
 
     def __post_init__(self) -> None:
         check_segments(self.segments, self.features)
         if self.baseline and len(self.baseline.features) != len(self.features):
             raise ValueError("the baseline does not have one distribution for each feature")
+        if self.baseline and len(self.baseline.reach) != len(self.segments):
+            raise ValueError("the baseline does not have one reach for each segment")
 
     @property
     def kinds(self) -> Mapping[str, Kind]:
@@ -102,7 +106,8 @@ class Model(BaseModel, frozen=True, dict=True):
         return differences(self.baseline, self.features, self.segments, sources, added)
 
     def assign_one(self, customer: Mapping[str, Any]) -> dict[str, Any]:
-        return self._one_row.place(customer) or super().assign_one(customer)
+        is_plain = isinstance(customer, Mapping)
+        return (is_plain and self._one_row.place(customer)) or super().assign_one(customer)
 
     def _place_quickly(self, record: Mapping[str, Any]) -> pl.DataFrame | None:
         added = self._one_row.place(record)

@@ -74,8 +74,9 @@ class _Namer:
         means = self.contrasts.means[group, feature]
         if np.isnan(means).any():
             return
+        factor, unit = (100, "%") if self.contrasts.is_share[feature] else (1, "")
         for digits in range(2, 7):
-            figures = [format_figure(mean, digits) for mean in means]
+            figures = [format_figure(factor * mean, digits) + unit for mean in means]
             if len(set(figures)) == len(group):
                 break
         words = self.contrasts.words[feature]

@@ -59,7 +59,7 @@ def place_block(
     figures = np.sqrt(errors, out=errors)
     figures[1] -= figures[0]
     if limits:
-        is_far |= (figures[0] > limits.distance) & (labels[0] >= 0)
+        is_far |= (figures[0] > limits.reach[labels[0]]) & (labels[0] >= 0)
     return Placement(labels, figures, is_far)
 
 
@@ -103,14 +103,18 @@ def count_remarkable(added: pl.DataFrame) -> Counter[str]:
     return Counter(unplaced=added["segment"].null_count(), **flags)
 
 
-def notes_on_placing(table: Table, added: Sequence[str], counts: Mapping[str, int]) -> list[str]:
-    notes = [
+def notes_on_clashes(table: Table, added: Sequence[str]) -> list[str]:
+    return [
         f"The table's own column {name!r} is kept as {new_name!r}."
         for name, new_name in renamings(table.cells.columns, added).items()
     ]
+
+
+def notes_on_counts(counts: Mapping[str, int]) -> list[str]:
+    notes = []
     if unplaced := counts.get("unplaced"):
         why = "are blank in every column used, and have no segment"
-        if "suspect" in added:
+        if "suspect" in counts:
             why = "lack a measurement or a chart for their group, and have no size"
         notes.append(f"{unplaced:,} row(s) {why}.")
     if suspect := counts.get("suspect"):

@@ -25,6 +25,7 @@ from keenmeans.segments.features import (
     prepare,
     sources_of,
 )
+from keenmeans.segments.last_day import last_usual_day
 from keenmeans.segments.placing import read_features
 from keenmeans.segments.roles import Treatment
 from keenmeans.segments.sources.source import Source
@@ -99,7 +100,7 @@ def _levels(column: Column) -> list[str]:
 def _number(column: Column, weight: float, scale: Scale, treatment: Treatment | None) -> Number:
     feature = Number(column.name, 1.0)
     if column.kind == "date":
-        latest = EPOCH + datetime.timedelta(cast(int, column.values.max()))
+        latest = EPOCH + datetime.timedelta(cast(int, last_usual_day(column.values)))
         feature = Days(column.name, 1.0, as_of=latest)
     values = feature.source(column)
     if treatment == "log" or (scale == "auto" and treatment != "plain"):

@@ -155,14 +155,14 @@ def _percentiles_by_column(
 ) -> np.ndarray:
     frame = frame_of([column.values for column in columns])
     by_group = map_on_threads(
-        lambda rows: _percentiles(block_of(frame[rows]), percents),
+        lambda rows: percentiles_of(block_of(frame[rows]), percents),
         members.samples,
         pl.thread_pool_size(),
     )
     return np.transpose(by_group, (2, 0, 1))
 
 
-def _percentiles(block: np.ndarray, percents: Sequence[int]) -> np.ndarray:
+def percentiles_of(block: np.ndarray, percents: Sequence[int]) -> np.ndarray:
     """As `np.nanpercentile`, which goes column by column, and warns of one with nothing known."""
     block.sort(axis=0)  # NaN goes last
     places = np.outer(percents, (np.isfinite(block).sum(axis=0) - 1).clip(0)) / 100

@@ -6,14 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from keenmeans.segments.base_model import centres_of
 from keenmeans.segments.base_result import Result
 from keenmeans.segments.census import Census
-from keenmeans.segments.features import sources_of
 from keenmeans.segments.judging.choice import Trial
 from keenmeans.segments.judging.verdict import VERDICTS
 from keenmeans.segments.model import Model
-from keenmeans.segments.placing import ADDED, notes_on_placing, place_rows, with_names
+from keenmeans.segments.placing import (
+    ADDED,
+    notes_on_clashes,
+    notes_on_counts,
+    with_names,
+)
 from keenmeans.segments.profiles import Members, Profile, Spread
 from keenmeans.segments.refit.comparison import Changes
 from keenmeans.segments.sources.source import Placer
@@ -47,7 +50,11 @@ class Segmentation(Result):
     def notes(self) -> list[str]:
         """What a careful reader should know of how the table was read, and of the result."""
         unplaced = {"unplaced": self.source.n_rows - self.model.fit.rows}
-        notes = [*self.table.notes, *notes_on_placing(self.table, ADDED, unplaced)]
+        notes = [
+            *self.table.notes,
+            *notes_on_clashes(self.table, ADDED),
+            *notes_on_counts(unplaced),
+        ]
         if not self.source.is_in_memory:
             notes.append("The table was read a part at a time.")
         if self.source.is_sampled:
@@ -142,5 +149,4 @@ class Segmentation(Result):
 
 
 def _place(model: Model, table: Table) -> pl.DataFrame:
-    sources = sources_of(model.read_columns(table), model.features)
-    return with_names(place_rows(sources, model.features, centres_of(model.segments)), model.names)
+    return model.place(model.read_columns(table)).select(ADDED)

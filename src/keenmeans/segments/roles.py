@@ -71,6 +71,8 @@ def choose_columns(
     settled = {table.name_of(present_name(table, column.name)): column for column in kept}
 
     def role(name: str) -> Guess:
+        if name in settled and (name == wishes.id or name in wishes.exclude):
+            raise InputError(f"--previous keeps the model's columns, and {name!r} is one of them.")
         if name in settled:
             return Guess(settled[name], "")
         if name == wishes.id:

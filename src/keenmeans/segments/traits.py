@@ -37,6 +37,7 @@ class Contrasts:
     scores: np.ndarray  # standard deviations from everyone's mean, after compressing and capping
     means: np.ndarray  # in the user's units
     traits: list[list[Trait]]  # for each segment, the most striking first
+    is_share: list[bool]  # for each feature
 
 
 def contrast(
@@ -77,7 +78,8 @@ def contrast(
         f"{word} {each.level}" if isinstance(each, Level) else word
         for each, word in zip(features, words, strict=True)
     ]
-    return Contrasts(labels, np.array(all_scores), means[:-1], traits)
+    is_share = [isinstance(each, Flag | Level) for each in features]
+    return Contrasts(labels, np.array(all_scores), means[:-1], traits, is_share)
 
 
 def _phrases(feature: Feature, words: str, are_orders: bool) -> tuple[str, str]:

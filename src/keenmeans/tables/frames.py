@@ -22,7 +22,7 @@ class PandasTable(Table):
     original: Any
 
     def _own_place(self, row: int) -> str:
-        return f"index {self.original.index[row]}"
+        return f"index {self.original.index[[row]].tolist()[0]}"
 
     def cells_with(self, added: pl.DataFrame) -> pl.DataFrame:
         """The index goes first, since it often holds the IDs."""

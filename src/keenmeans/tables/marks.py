@@ -29,7 +29,9 @@ def decimal_mark(
     table: "Table", name: str, digits: pl.Series, outlines: pl.Series | None, advice: str
 ) -> DecimalMark:
     """One mark for the whole column: by its own cells if they tell, or else by their context."""
-    point, comma = (digits.str.contains(pattern) for pattern in numerals.WELL_FORMED.values())
+    others = pl.Series(list(map(digits_of, filled_sample(table.elsewhere(name)))), dtype=pl.String)
+    seen = pl.concat([digits, others.alias(digits.name)])
+    point, comma = (seen.str.contains(pattern) for pattern in numerals.WELL_FORMED.values())
     points, commas = (point & ~comma).sum(), (comma & ~point).sum()
     two_ways = digits.str.contains(numerals.TWO_WAYS)
     own: DecimalMark = "comma" if commas > points else "point"
@@ -41,7 +43,11 @@ def decimal_mark(
     is_slip = own == "comma" and table.separator != ";" and 5 * commas < two_ways.sum()
     if (points or commas) and not (is_slip and digits.filter(two_ways).str.ends_with("0").any()):
         return own
-    sample = [*filled_sample(digits), *filled_sample(digits.filter(two_ways))]
+    sample = [
+        *filled_sample(digits),
+        *filled_sample(digits.filter(two_ways)),
+        *filled_sample(others),
+    ]
     is_money = outlines is not None and outlines.str.contains(f"[{numerals.CURRENCY_SIGNS}]").any()
     mark = None if commas else mark_by_context(table, sample, is_money)
     if mark is None:

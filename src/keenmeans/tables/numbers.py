@@ -26,7 +26,7 @@ def read_numbers(table: "Table", name: str, advice: str) -> pl.Series:
         return cells
     if cells.dtype in (pl.String, pl.Categorical, pl.Enum):
         text = cells.cast(pl.String)
-        values = _plain_numbers(table, text)
+        values = _plain_numbers(table, name, text)
         if values is None:
             values = _written_numbers(table, name, text, advice)
     elif cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
@@ -51,7 +51,7 @@ def with_decimal_points(table: "Table", name: str) -> pl.Series:
     cells = table.column(name)
     if cells.dtype != pl.String:
         return cells
-    glance = filled_sample(cells, GLANCE)
+    glance = _glance(table, name, cells)
     digits = list(filter(None, map(digits_of, glance)))
     if 2 * len(digits) <= len(glance) or "point" in map(mark_shown_by, digits):
         return cells
@@ -77,9 +77,13 @@ def with_decimal_points(table: "Table", name: str) -> pl.Series:
     return cells.str.replace_many([".", ","], ["", "."]).zip_with(is_number, cells)
 
 
-def _plain_numbers(table: "Table", text: pl.Series) -> pl.Series | None:
+def _glance(table: "Table", name: str, text: pl.Series) -> list[str]:
+    return filled_sample(text, GLANCE) + filled_sample(table.elsewhere(name))
+
+
+def _plain_numbers(table: "Table", name: str, text: pl.Series) -> pl.Series | None:
     """The fast path, with no pattern run over the column, for numbers as programs write them."""
-    glance = filled_sample(text, GLANCE)
+    glance = _glance(table, name, text)
     if (pointed := _plain_commas(table, text, glance)) is not None:
         return _cast(pointed)
     unsigned = [cell.lstrip("+-") for cell in glance]

@@ -42,6 +42,7 @@ class Table:
     # may show how numbers and dates are written.
     locate: Callable[[int], str] | None = None
     context: pl.DataFrame | None = None
+    folder_keys: tuple[str, ...] = ()  # columns that come from folders such as year=2024
     saved_suffix: ClassVar[str] = ".csv"
 
     def find(self, name: str) -> str | None:
@@ -72,6 +73,12 @@ class Table:
         """The text that may show how numbers and dates are written."""
         others = [] if self.context is None else Table(self.context).text_columns()
         return self.text_columns() + others
+
+    def elsewhere(self, name: str) -> pl.Series:
+        """Text from the same column in the table's other parts."""
+        if self.context is None or name not in self.context.schema:
+            return pl.Series("cell", dtype=pl.String)
+        return self.context.get_column(name).alias("cell")
 
     def place(self, row: int) -> str:
         """Where the user will find a row, given its position from 0."""

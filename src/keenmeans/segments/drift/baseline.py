@@ -9,13 +9,17 @@ import numpy as np
 import polars as pl
 
 from keenmeans.backends.threads import map_on_threads
+from keenmeans.segments.blocks import block_of
 from keenmeans.segments.features import Feature, Level, Number, compress, expand
+from keenmeans.segments.profiles import percentiles_of
 from keenmeans.tables.numbers import LARGEST
+from keenmeans.tables.sampling import sampled_rows
 
 FEWEST_ROWS = 20  # With fewer, edges would give single values away, and could show nothing.
 MOST_ROWS = 50_000
 _EDGES = np.array([0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95])
 _TAIL = 0.001
+_BULK, _MEMBERS = (10, 90), 1000  # percentiles, and the rows that they are found from
 
 _Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
@@ -38,42 +42,55 @@ class Distribution(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit
 class Limits(NamedTuple):
     low: np.ndarray
     high: np.ndarray
-    distance: float
+    reach: np.ndarray
 
 
 class Baseline(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rows: Annotated[int, msgspec.Meta(ge=1)]  # that the shares were measured on
     features: tuple[Distribution, ...]
     distance: Distribution
+    reach: tuple[float, ...]  # for each segment, the distance beyond which a row is far
     other_levels: dict[str, _Share]  # for each category, the share in none of the model's levels
 
     def limits(self) -> Limits:
         low = [-np.inf if each.low is None else each.low for each in self.features]
         high = [np.inf if each.high is None else each.high for each in self.features]
-        reach = self.distance.high
-        return Limits(np.array(low), np.array(high), np.inf if reach is None else reach)
+        return Limits(np.array(low), np.array(high), np.array(self.reach))
 
 
 def learn_baseline(
-    sources: pl.DataFrame, placed: pl.DataFrame, features: Sequence[Feature], centres: np.ndarray
+    sources: pl.DataFrame,
+    placed: pl.DataFrame,
+    samples: Sequence[np.ndarray],
+    features: Sequence[Feature],
+    centres: np.ndarray,
 ) -> Baseline:
-    """From a uniform sample of the rows."""
-    is_placed, step = placed["segment"].is_not_null(), -(-sources.height // MOST_ROWS)
-    sources, placed = (each.filter(is_placed).gather_every(step) for each in (sources, placed))
+    """`samples` has some rows of each segment, and then a uniform sample of everyone."""
+    *groups, everyone = samples
+    groups = [rows[sampled_rows(0, len(rows), len(rows) // _MEMBERS or 1)] for rows in groups]
+    # The bulk of each segment is never far, however small the segment is.
+    bulks = np.hstack([percentiles_of(block_of(sources[rows]), _BULK).T for rows in groups])
+    uniform = sources[everyone]
     distributions = map_on_threads(
-        lambda pair: _of_feature(*pair),
-        list(zip(features, sources, strict=True)),
+        lambda each: _of_feature(*each),
+        list(zip(features, uniform, bulks, strict=True)),
         pl.thread_pool_size(),
     )
-    labels = placed["segment"].to_numpy()
-    sizes = np.bincount(labels)[labels]
+    labels, distances = placed["segment"].to_numpy()[everyone], placed["distance"].to_numpy()
+    sizes = np.bincount(labels.astype(int))[labels.astype(int)]
     # A row draws its own centre towards itself, which a new row cannot.
-    distances = np.sort(placed["distance"].to_numpy() * np.sqrt((sizes + 1) / (sizes - 1).clip(1)))
+    fresh = np.sort(distances[everyone] * np.sqrt((sizes + 1) / (sizes - 1).clip(1)))
     apart = np.linalg.norm(centres - centres[0], axis=1)[1:]
-    reach = np.quantile(distances, 1 - _TAIL) * (1.25 + 1 / math.sqrt(len(distances)))
-    reach = float(reach or (apart.min() / 2 if len(apart) else 0))
-    distance = Distribution(*_edges_and_shares(distances), high=reach)
-    return Baseline(sources.height, tuple(distributions), distance, other_shares(sources, features))
+    usual = np.quantile(fresh, 1 - _TAIL) * (1.25 + 1 / math.sqrt(len(fresh)))
+    usual = usual or (apart.min() / 2 if len(apart) else 0)
+    reach = (float(max(usual, 2 * np.percentile(distances[rows], _BULK[1]))) for rows in groups)
+    return Baseline(
+        len(everyone),
+        tuple(distributions),
+        Distribution(*_edges_and_shares(fresh)),
+        tuple(reach),
+        other_shares(uniform, features),
+    )
 
 
 def other_shares(sources: pl.DataFrame, features: Sequence[Feature]) -> dict[str, float]:
@@ -97,7 +114,7 @@ def typical_size(values: np.ndarray) -> float:
     return float(np.median(np.abs(values[values != 0]))) if values.any() else 0.0
 
 
-def _of_feature(feature: Feature, values: pl.Series) -> Distribution:
+def _of_feature(feature: Feature, values: pl.Series, bulks: np.ndarray) -> Distribution:
     ordered = known_in_order(values)
     blank = round(1 - len(ordered) / len(values), 6)
     if not isinstance(feature, Number):
@@ -105,7 +122,9 @@ def _of_feature(feature: Feature, values: pl.Series) -> Distribution:
     if not len(ordered):
         return Distribution(blank=blank)
     typical = float(f"{typical_size(ordered):.3g}") if len(ordered) >= FEWEST_ROWS else 0.0
-    return Distribution(*_edges_and_shares(ordered), blank, typical, *_limits(feature, ordered))
+    return Distribution(
+        *_edges_and_shares(ordered), blank, typical, *_limits(feature, ordered, bulks)
+    )
 
 
 def _edges_and_shares(ordered: np.ndarray) -> tuple[tuple[float, ...], tuple[float, ...]]:
@@ -118,10 +137,11 @@ def _edges_and_shares(ordered: np.ndarray) -> tuple[tuple[float, ...], tuple[flo
     return tuple(edges), tuple(shares_below(ordered, edges).round(6).tolist())
 
 
-def _limits(feature: Number, ordered: np.ndarray) -> list[float]:
+def _limits(feature: Number, ordered: np.ndarray, bulks: np.ndarray) -> list[float]:
     """Half the usual range beyond each end of it: over six standard deviations of a bell curve."""
     ends = np.quantile(ordered, [_TAIL, 1 - _TAIL])
-    ends = compress(ends if ends[0] < ends[1] else ordered[[0, -1]], feature.log_unit)
+    ends = np.append(ends if ends[0] < ends[1] else ordered[[0, -1]], bulks)
+    ends = compress(np.array([np.nanmin(ends), np.nanmax(ends)]), feature.log_unit)
     room = np.ptp(ends) * (0.5 + 2 / math.sqrt(len(ordered)))
     with np.errstate(over="ignore"):
         limits = expand(ends + room * np.array([-1, 1]), feature.log_unit)

@@ -120,8 +120,9 @@ def _distinct_and_filled(table: Table, sampled: Sampled | None, name: str) -> tu
         repeated = 0 if is_rising else known.filter(known.is_duplicated()).n_unique()
         distinct = min(distinct, max(len(known) - repeated / sampled.share, len(known) / 2))
         # Neighbours never are.
-        if len(neighbours := _keys_in(sampled.head, name)):
-            distinct = min(distinct, len(known) * neighbours.n_unique() / len(neighbours))
+        lines = _keys_in(sampled.head, name).unique_counts().sort().head(-1)  # but for "guest"
+        if len(lines):
+            distinct = min(distinct, len(known) * len(lines) / float(lines.sum()))
     return distinct, len(known)
 
 

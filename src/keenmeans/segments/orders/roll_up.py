@@ -9,6 +9,7 @@ import msgspec
 import polars as pl
 
 from keenmeans.errors import InputError
+from keenmeans.segments.last_day import last_usual_day
 from keenmeans.tables import values
 from keenmeans.tables.table import Table, side_by_side
 
@@ -78,7 +79,12 @@ def roll_up(table: Table, log: OrderLog) -> RolledUp:
     days = [day for day in (log.as_of, cast(datetime.date, lines["day"].max())) if day]
     if not days:
         raise InputError(f"Column {log.date!r} holds no dates.")
-    log = log if log.is_pinned else msgspec.structs.replace(log, as_of=max(days))
+    if not log.is_pinned:
+        log = msgspec.structs.replace(log, as_of=max(days))
+        if (usual := last_usual_day(lines["day"])) is not None:
+            advice = "Correct such dates, or say with --as-of up to which day orders count."
+            is_stray = lines["day"].to_physical() > usual
+            table.refuse(log.date, is_stray, "which is long after the other dates", advice)
 
     is_late = (pl.col("day") > log.as_of).fill_null(False)
     counted = lines.filter(pl.col("customer").is_not_null() & ~is_late)

@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 from msgspec.structs import replace
 
+from keenmeans.segments import hints
 from keenmeans.segments.columns import Column
 from keenmeans.segments.describing import Description
 from keenmeans.segments.features import Feature, sources_of
@@ -16,9 +17,6 @@ from keenmeans.segments.refit.matching import inherit, match
 from keenmeans.segments.refit.moves import count_moves, segments_last_time
 from keenmeans.segments.refit.previous import Previous
 from keenmeans.segments.sources.source import Source
-
-# Not a run of whole numbers with no such name, which may only count the rows of each file.
-_ID_REASONS = ("an ID, by its name", "an ID or code", "named in --id")
 
 
 @dataclass(frozen=True)
@@ -86,10 +84,11 @@ class Comparison:
         model, file, placed = self._previous.model, self._previous.file, found.census.placed
         if file is None or placed is None:
             return None
-        ids = [id_column, model.order_log.customer if model.order_log else None]
-        ids += [each.column for each in model.left_out if each.reason.startswith(_ID_REASONS)]
+        named = [id_column, model.order_log.customer if model.order_log else None]
+        ids = [each.column for each in model.left_out if each.reason.startswith("an ID")]
+        sure = [*filter(None, named), *filter(hints.CUSTOMER_NUMBER.fits, ids)]
         sizes = [segment.size for segment in model.segments]
-        before = segments_last_time(file, sizes, source.table, list(filter(None, ids)))
+        before = segments_last_time(file, sizes, source.table, sure, ids)
         if before is None:
             return None
         return count_moves(before, placed["segment"], len(sizes), len(self.order))

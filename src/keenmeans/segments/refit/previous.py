@@ -14,10 +14,10 @@ from keenmeans.errors import InputError
 from keenmeans.segments.base_model import BaseModel, centres_of
 from keenmeans.segments.columns import Column
 from keenmeans.segments.features import EPOCH, Days, Feature
-from keenmeans.segments.loading import load
+from keenmeans.segments.last_day import last_usual_day
+from keenmeans.segments.loading import load, model_file
 from keenmeans.segments.model import Model
 from keenmeans.segments.orders.recognising import LogColumns
-from keenmeans.tables.paths import user_path
 from keenmeans.tables.table import Table
 
 
@@ -28,9 +28,7 @@ class Previous:
 
     @classmethod
     def open(cls, given: BaseModel | str | os.PathLike[str]) -> "Previous":
-        file = user_path(given) if isinstance(given, str | os.PathLike) else None
-        if file and file.is_dir():
-            file = file / "model.json"
+        file = model_file(given) if isinstance(given, str | os.PathLike) else None
         model = load(file) if file else getattr(given, "model", given)
         if not isinstance(model, Model):
             raise InputError("--previous takes a model that `segment` made, or the path of one.")
@@ -59,9 +57,14 @@ class Previous:
             named.order or log.order or "",
         )
 
+    def carried(self, table: Table, id_column: str | None, value: str | None) -> list[str | None]:
+        """The ID and value columns: as they are named now, or else as they were."""
+        pairs = [(id_column, self.model.id), (value, self.model.value)]
+        return [now or (then and table.find(then)) for now, then in pairs]
+
     def features_for(self, columns: list[Column]) -> tuple[Feature, ...]:
         """The same, but that days are counted back from the latest date now."""
-        latest = {column.name: column.values.max() for column in columns if column.kind == "date"}
+        latest = {each.name: last_usual_day(each.values) for each in columns if each.kind == "date"}
 
         def today(feature: Feature) -> Feature:
             if not isinstance(feature, Days) or latest[feature.column] is None:

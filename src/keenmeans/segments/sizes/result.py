@@ -1,16 +1,21 @@
 """Finished size charts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
 from itertools import pairwise, product
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
 
 from keenmeans.segments.base_result import Result
-from keenmeans.segments.placing import count_remarkable, notes_on_placing, with_names
+from keenmeans.segments.placing import (
+    count_remarkable,
+    notes_on_clashes,
+    notes_on_counts,
+    with_names,
+)
 from keenmeans.segments.profiles import Spread
 from keenmeans.segments.sizes.model import Chart, SizeModel
 from keenmeans.segments.sources.source import Placer
@@ -88,7 +93,8 @@ class SizeChart(Result):
 
     @property
     def notes(self) -> list[str]:
-        placing = notes_on_placing(self.table, self.added.columns, count_remarkable(self.added))
+        placing = notes_on_clashes(self.table, self.added.columns)
+        placing += notes_on_counts(count_remarkable(self.added))
         return [*self.table.notes, *self.faults, *placing]
 
     def summary(self) -> dict[str, Any]:
@@ -121,6 +127,11 @@ class SizeChart(Result):
             ],
             "notes": self.notes,
         }
+
+    def rename(self, segment: int | str, name: str) -> Self:
+        model = self.model.rename(segment, name)
+        pairs = zip(self.groups, model.charts, strict=True)
+        return replace(self, model=model, groups=[replace(g, chart=chart) for g, chart in pairs])
 
     def report(self) -> str:
         from keenmeans.export.size_chart import size_chart_page

@@ -18,6 +18,7 @@ from keenmeans.tables.sampling import sampled_rows, stride_for
 from keenmeans.tables.table import Table
 
 _CONTEXT_ROWS = 500
+_PARTS_GLANCED = 6
 _MOST_NOTES = 20
 
 
@@ -65,6 +66,13 @@ class Parts:
         context = pl.DataFrame(text).gather_every(table.cells.height // _CONTEXT_ROWS + 1)
         return replace(self, parts=[replace(part, context=context) for part in self.parts])
 
+    def glance(self) -> Table:
+        """A few rows from all along the table, at less cost than its sample."""
+        places = np.linspace(0, len(self.parts) - 1, _PARTS_GLANCED).round().astype(int)
+        tables = list(self.run(_few_rows, [self.parts[at] for at in dict.fromkeys(places)]))
+        cells = [table.cells for table in tables if table.cells.height] or [tables[0].cells]
+        return replace(tables[0], cells=pl.concat(cells))
+
     def whole(self, columns: Collection[str] | None = None) -> Table:
         """Every row in memory."""
         tables = list(self.map(_detached, columns))
@@ -101,7 +109,7 @@ class Parts:
         return parts.knowing(sample), sample
 
     def _joined(self, tables: list[Table], heights: list[int], positions: np.ndarray) -> Table:
-        starts = np.cumsum([0, *heights])
+        starts, filled = np.cumsum([0, *heights]), [t.cells for t in tables if t.cells.height]
 
         def locate(row: int) -> str:
             number = int(starts.searchsorted(positions[row], "right")) - 1
@@ -109,7 +117,7 @@ class Parts:
 
         return replace(
             tables[0],
-            cells=pl.concat([table.cells for table in tables], rechunk=False),
+            cells=pl.concat(filled or [tables[0].cells], rechunk=False),
             path=self.path,
             notes=(*self.notes, *merged_notes([table.notes for table in tables])),
             locate=locate,
@@ -127,6 +135,12 @@ def _draw(part_and_start: tuple[Part, int], stride: int) -> tuple[int, Table]:
     table = part.read()
     rows = sampled_rows(start, table.cells.height, stride)
     return table.cells.height, _detached(replace(table, cells=table.cells[rows]))
+
+
+def _few_rows(part: Part) -> Table:
+    table = part.read()
+    step = table.cells.height * _PARTS_GLANCED // _CONTEXT_ROWS + 1
+    return _detached(replace(table, cells=table.cells.gather_every(step)))
 
 
 def _detached(table: Table) -> Table:

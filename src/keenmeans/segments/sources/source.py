@@ -26,7 +26,7 @@ from keenmeans.tables.writing import write_frames, write_table
 Placer = Callable[[Table], pl.DataFrame]  # gives the columns that are added to some rows
 Preparer = Callable[[Table], np.ndarray]
 
-_HEAD_ROWS = 20_000
+_HEAD_ROWS, _EXCEPTIONS = 20_000, 20
 _SHARE_FOR_BOUNDARIES = 0.35  # of the memory
 
 
@@ -39,6 +39,15 @@ class Source(ABC):
     @property
     def is_sampled(self) -> bool:
         return self.sample.cells.height < self.n_rows
+
+    def sample_exceptions(self, columns: Collection[str]) -> None:
+        """Where the sample has one value of a column or none, add a few rows that have others."""
+        sample = self.sample
+        for name in columns if self.is_sampled else ():
+            if len(seen := sample.column(name).drop_nulls().unique()) < 2:
+                found = [each for each in self.map(partial(_others, name, seen)) if each.height]
+                more = pl.concat(found).head(_EXCEPTIONS) if found else None
+                self.sample = self.sample if more is None else with_rows(self.sample, [more])
 
     @abstractmethod
     def map(
@@ -139,6 +148,19 @@ class OnDisk(Source):
     def _spelled(self, columns: Collection[str]) -> set[str]:
         """As in the files. An earlier result's own columns say what has been pushed aside."""
         return {self.sample.name_of(present_name(self.sample, name)) for name in columns} | {*ADDED}
+
+
+def with_rows(sample: Table, more: list[pl.DataFrame]) -> Table:
+    def locate(row: int) -> str:
+        return sample.place(row) if row < sample.cells.height else "some row"
+
+    return replace(sample, cells=pl.concat([sample.cells, *more]), locate=locate)
+
+
+def _others(name: str, seen: pl.Series, table: Table) -> pl.DataFrame:
+    cells = table.column(name)
+    is_other = cells != seen[0] if len(seen) else cells.is_not_null()
+    return table.cells.filter(is_other).head(_EXCEPTIONS)
 
 
 def _load(part: Part, columns: Collection[str], prepare: Preparer) -> np.ndarray:

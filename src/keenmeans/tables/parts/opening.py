@@ -97,7 +97,7 @@ def _common_schema(parts: list[Part]) -> pl.Schema | None:
             common = pl.DataFrame({name: empty[name] for name in (*own, *part.keys)})
         check_names(part.name, empty.columns, common.columns)
         for cells in empty:
-            usual = common[cells.name].dtype
+            usual = common.schema.get(cells.name, cells.dtype)
             if cells.dtype != usual and not _can_mix(cells.dtype, usual):
                 raise InputError(
                     f"Column {cells.name!r} holds {cells.dtype} in {part.name}, but {usual} in "
@@ -108,4 +108,5 @@ def _common_schema(parts: list[Part]) -> pl.Schema | None:
 
 
 def _can_mix(*types: pl.DataType) -> bool:
-    return pl.Null in types or all(each.is_numeric() for each in types)
+    zones = {each.time_zone if isinstance(each, pl.Datetime) else each for each in types}
+    return len(zones) == 1 or pl.Null in types or all(each.is_numeric() for each in types)

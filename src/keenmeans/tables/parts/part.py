@@ -12,6 +12,9 @@ from keenmeans.tables.options import Reading
 from keenmeans.tables.reading import read_table
 from keenmeans.tables.table import Table, listing
 
+_FIRST_INEXACT = 2**53
+_INDEX = "__index_level_"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Part(ABC):
@@ -42,13 +45,25 @@ class Part(ABC):
         if self.own_schema is None:
             check_names(self.name, found, schema)
         wanted = [name for name in schema if columns is None or name in columns]
-        cells = pl.DataFrame({name: found[name].cast(schema[name]) for name in wanted})
+        blank = pl.repeat(None, table.cells.height, eager=True)
+        cells = pl.DataFrame({n: self._cast(found.get(n, blank), schema[n]) for n in wanted})
         return replace(
             table,
             cells=cells,
             context=self.context,
+            folder_keys=tuple(self.keys),
             locate=lambda row: f"{table.place(row)} of {self.name}",
         )
+
+    def _cast(self, cells: pl.Series, dtype: pl.DataType) -> pl.Series:
+        common = cells.cast(dtype)
+        is_widened = dtype.is_float() and not cells.dtype.is_float() and cells.dtype.is_numeric()
+        if is_widened and (common.abs() >= _FIRST_INEXACT).any():
+            raise InputError(
+                f"Column {cells.name!r} holds long whole numbers in {self.name}, but floats in "
+                "another part, which cannot keep their digits. Save them all with one type."
+            )
+        return common
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +83,8 @@ def stamp_of(path: Path) -> tuple[int, int]:
 
 
 def check_names(part: str, names: Collection[str], wanted: Collection[str]) -> None:
+    # pandas saves an index only for those parts in which it is not a plain count.
+    names, wanted = ([n for n in each if not n.startswith(_INDEX)] for each in (names, wanted))
     faults = [
         f"{verb} {listing(map(repr, odd))}"
         for verb, odd in [
