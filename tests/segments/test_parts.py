@@ -271,7 +271,7 @@ def test_parts_as_pandas_saves_them_are_one_table_and_keep_their_digits(table, t
     for shard, part in enumerate([frame, frame.iloc[[9, 1, 4]].astype({"day": "M8[ms]"}), frame]):
         (tmp_path / f"shard={shard}").mkdir()
         part.to_parquet(tmp_path / f"shard={shard}/0.parquet")
-    result = keenmeans.segment(tmp_path, 2, id="card", exclude="ref")
+    result = keenmeans.segment(tmp_path, 2, id="card", exclude="ref", as_is=True)
     assert (result.model.fit.rows, result.model.columns) == (203, ["spend", "visits", "score"])
     frame.assign(card=np.nan).to_parquet(tmp_path / "shard=2/0.parquet")
     with pytest.raises(InputError, match="'card' holds long whole numbers in shard=0"):
