@@ -13,9 +13,6 @@ from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, first_aligned, rou
 from keenmeans.kernels.tiles import MOST_LINES, SPARE_ROWS, list_lines, load_tile
 from keenmeans.kernels.vectors import TILE, bits, convert, first_lanes, load, store, where
 
-# Above these shares of rows due, reading them all in order is faster than picking them out.
-_SHARE_ROW_MAJOR, _SHARE_OTHERWISE = 0.35, 0.1
-
 
 class _Scratch(NamedTuple):
     rows: np.ndarray  # the rows to visit
@@ -25,6 +22,15 @@ class _Scratch(NamedTuple):
     lanes: np.ndarray  # one float32 for each row of the tile
     tile: np.ndarray
     scores: np.ndarray  # (centres, TILE)
+
+
+@helper
+def _most_worth_picking(table: Table, k: int) -> float:
+    """The share of rows due above which reading them all in order is faster than picking them."""
+    d = table.n_columns
+    least, picking = (0.35, 1000) if table.column_step == 1 else (0.1, 1000 + 200 * d)
+    scoring = k * (d + 5)  # both costs are in multiplications
+    return min(max(scoring / (scoring + picking), least), 0.8)
 
 
 @helper
@@ -89,7 +95,7 @@ def sweep(table: Table, centres: np.ndarray, ledger: Ledger) -> int:
     """Bring the ledger up to date with `centres`. Returns how many rows moved, or NOT_FINITE."""
     k, d = centres.shape
     rows = np.empty(table.n_rows + SPARE_ROWS, np.int32)
-    most = _SHARE_ROW_MAJOR if table.column_step == 1 else _SHARE_OTHERWISE
+    most = _most_worth_picking(table, k)
     count = choose_rows(ledger, centres, table.n_rows, most, np.empty(k, np.float64), rows)
     if count == 0:
         return 0
