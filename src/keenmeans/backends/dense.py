@@ -25,8 +25,12 @@ def is_readable_in_place(values: np.ndarray) -> bool:
 def table_of(values: np.ndarray, weights: np.ndarray | None) -> Table:
     n, d = values.shape
     row_step, column_step = (stride // values.itemsize for stride in values.strides)
-    extent = (n - 1) * row_step + (d - 1) * column_step + 1
-    cells = as_strided(values, (extent,), (values.itemsize,), writeable=False)
+    if values.flags.c_contiguous:  # as below, in a tenth of the time
+        cells = values.reshape(-1)
+        cells.flags.writeable = False
+    else:
+        extent = (n - 1) * row_step + (d - 1) * column_step + 1
+        cells = as_strided(values, (extent,), (values.itemsize,), writeable=False)
     origin = np.zeros(d + -d % CHUNK, values.dtype)
     weights = NO_WEIGHTS if weights is None else weights
     table = Table(cells, n, d, row_step, column_step if d > 1 else 1, weights, origin)

@@ -24,9 +24,11 @@ def fit(
     rows: Rows, plan: Plan, rng: np.random.Generator, on_round: OnRound | None = None
 ) -> Solution:
     if isinstance(plan.start, np.ndarray):
-        start, rules = plan.start, rules_for(rows, plan)
-    else:
-        start, rules = find_start(rows, plan, rng)
+        return fit_from(rows, plan.start, rules_for(rows, plan), on_round)
+    return fit_from(rows, *find_start(rows, plan, rng), on_round)
+
+
+def fit_from(rows: Rows, start: np.ndarray, rules: Rules, on_round: OnRound | None) -> Solution:
     descent = lloyd(rows, start, rules, on_round) if on_round else descend(rows, start, rules)
     return _finish(rows, descent, rules)
 

@@ -8,9 +8,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from keenmeans.core.empty_clusters import EmptyClusters
-from keenmeans.core.fit import fit
+from keenmeans.core.fit import fit, fit_from
 from keenmeans.core.lloyd import Round
-from keenmeans.core.plan import Plan
+from keenmeans.core.plan import Plan, rules_for
 from keenmeans.estimators.base import BaseKMeans, unchanged_on_error
 from keenmeans.estimators.inputs import Data
 from keenmeans.estimators.parameters import generator_from
@@ -113,7 +113,10 @@ class KMeans(BaseKMeans):
             self.empty_clusters,
         )
         on_round = (lambda round_: _report(data, round_)) if self.verbose else None
-        solution = fit(data.rows, plan, generator_from(random_state), on_round)
+        if isinstance(start, np.ndarray):  # making a generator takes as long as a tiny fit's rounds
+            solution = fit_from(data.rows, start, rules_for(data.rows, plan), on_round)
+        else:
+            solution = fit(data.rows, plan, generator_from(random_state), on_round)
 
         self.cluster_centers_ = data.lengths_out(solution.centres)
         self.labels_, self.inertia_ = solution.labels, data.inertia_out(solution.inertia)

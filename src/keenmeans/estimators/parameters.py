@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+# The built-in types come first, because the abstract ones are slow to test for.
+_INTEGERS, _NUMBERS = (int, Integral), (float, int, Real)
+
 
 class InvalidParameterError(ValueError, TypeError):
     """Both kinds at once, as in scikit-learn, so that callers' handlers keep working."""
@@ -24,7 +27,7 @@ class Rule(NamedTuple):
 
 def _int_from(least: int) -> Rule:
     return Rule(
-        f"an int of at least {least}", lambda v: isinstance(v, Integral) and int(v) >= least
+        f"an int of at least {least}", lambda v: isinstance(v, _INTEGERS) and int(v) >= least
     )
 
 
@@ -34,7 +37,9 @@ def _one_of(*options: str) -> Rule:
 
 _NONE = Rule("None", lambda v: v is None)
 _BOOL = Rule("a bool", lambda v: isinstance(v, bool | np.bool_))
-_SHARE = Rule("a number of at least 0", lambda v: isinstance(v, Real) and 0 <= float(v) < math.inf)
+_SHARE = Rule(
+    "a number of at least 0", lambda v: isinstance(v, _NUMBERS) and 0 <= float(v) < math.inf
+)
 _ARRAY = Rule("an array", lambda v: hasattr(v, "__len__") and not isinstance(v, str))
 _SEED = Rule("a RandomState", lambda v: isinstance(v, np.random.RandomState))
 _CUDA = Rule("'cuda' or 'cuda:N'", lambda v: isinstance(v, str) and re.fullmatch(r"cuda(:\d+)?", v))
@@ -53,7 +58,7 @@ _RULES = {
     "max_no_improvement": _int_from(0) | _NONE,
     "n_clusters": _int_from(1),
     "n_init": _one_of("auto") | _int_from(1),
-    "n_jobs": Rule("an int other than 0", lambda v: isinstance(v, Integral) and v != 0) | _NONE,
+    "n_jobs": Rule("an int other than 0", lambda v: isinstance(v, _INTEGERS) and v != 0) | _NONE,
     "n_local_trials": _int_from(1) | _NONE,
     "random_state": _int_from(0) | _SEED | _NONE,
     "reassignment_ratio": _SHARE,

@@ -76,7 +76,7 @@ def move_single_rows(table: Table, ledger: Ledger, columns: np.ndarray) -> int:
             continue
         best = _cheapest_to_join(table, row, home, saving, columns)
         if best != home:
-            moved += move_row(table, row, home, best, ledger.sums, ledger.sizes)
+            moved += move_row(table, row, home, best, ledger.sums, ledger.sizes, row)
             ledger.labels[row], ledger.expiry[row] = best, -1
             _note_cluster(ledger, home, columns)
             _note_cluster(ledger, best, columns)

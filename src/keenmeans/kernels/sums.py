@@ -14,11 +14,12 @@ from keenmeans.kernels.table import (
     CHUNK,
     Table,
     aligned_zeros,
-    ask_for_row,
     load_chunk,
     weight_of,
 )
-from keenmeans.kernels.vectors import Lanes, load, splat, store
+from keenmeans.kernels.vectors import Lanes, load, prefetch, splat, store
+
+_CELLS_AHEAD = 1024
 
 
 def empty_sums(n_clusters: int, n_columns: int) -> np.ndarray:
@@ -64,13 +65,17 @@ def _add_chunk(sums: np.ndarray, cluster: int, column: int, values: Lanes, rest:
 
 @helper
 def move_row(
-    table: Table, row: int, old: int, new: int, sums: np.ndarray, sizes: np.ndarray
+    table: Table, row: int, old: int, new: int, sums: np.ndarray, sizes: np.ndarray, later: int
 ) -> int:
-    """Move a row between two clusters' sums (either may be -1). Returns 0 if it has no weight."""
+    """Move a row between two clusters' sums (either may be -1). Returns 0 if it has no weight.
+
+    Meanwhile memory is asked for the row `later`.
+    """
     weight = weight_of(table, row)
     if weight == 0:
         return 0
     for j in range(0, sums.shape[2], CHUNK):
+        prefetch(table.cells, later * table.row_step + j * table.column_step)
         values, rest = load_chunk(table, row, j, 1.0), splat(0.0, CHUNK)
         if weight != 1:
             values, rest = two_product(values, weight)
@@ -113,12 +118,12 @@ def recount(
         )
         rows[np.uintp(count)] = row
         count += is_ours & (before[row] != labels[row])
+    ahead = _CELLS_AHEAD // table.n_columns + 1
     for place in range(count):
-        row = rows[place]
-        ask_for_row(table, rows[min(place + 2, count - 1)])
+        row, later = rows[place], rows[min(place + ahead, count - 1)]
         old, new = before[row] - first, labels[row] - first
         old, new = old if old < len(sums) else -1, new if new < len(sums) else -1
-        joined += move_row(table, row, old, new, sums, sizes) * (new >= 0)
+        joined += move_row(table, row, old, new, sums, sizes, later) * (new >= 0)
     return joined
 
 

@@ -85,7 +85,9 @@ def _visit(
             changed &= changed - 1
             row = rows[first + lane]
             if len(ledger.sums):
-                moved += move_row(table, row, labels[row], found[lane], ledger.sums, ledger.sizes)
+                moved += move_row(
+                    table, row, labels[row], found[lane], ledger.sums, ledger.sizes, row
+                )
             labels[row] = found[lane]
     return moved
 

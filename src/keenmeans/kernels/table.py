@@ -10,10 +10,8 @@ from keenmeans.kernels.vectors import (
     Lanes,
     convert,
     first_lanes,
-    item_size,
     load,
     load_strided,
-    prefetch,
     store,
     where,
 )
@@ -73,14 +71,6 @@ def load_chunk(table: Table, row: int, column: int, padding: float) -> Lanes:
         start += min(column, table.n_columns - 1) * table.column_step
         values = load_strided(table.cells, start, table.column_step, max(left - 1, 0), CHUNK)
     return where(first_lanes(left, CHUNK), convert(values, table.weights), padding)
-
-
-@helper
-def ask_for_row(table: Table, row: int) -> None:
-    """Prefetch a row whose cells lie together."""
-    line = CACHE_LINE // item_size(table.cells)
-    for j in range(0, table.n_columns + line - 1 if table.column_step == 1 else 0, line):
-        prefetch(table.cells, row * table.row_step + j)
 
 
 @kernel

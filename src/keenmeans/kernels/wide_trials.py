@@ -11,13 +11,15 @@ from keenmeans.kernels.ledger import ROUND_UP
 from keenmeans.kernels.narrow import BIAS
 from keenmeans.kernels.nearest import quick_squared_distance
 from keenmeans.kernels.points import FLOAT32_BLUR, blur_of, load_point
-from keenmeans.kernels.table import CHUNK, Table, ask_for_row, weight_of
+from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, weight_of
 from keenmeans.kernels.vectors import (
     TILE,
     bits,
     convert,
     first_lanes,
+    item_size,
     load,
+    prefetch,
     splat,
     sqrt,
     store,
@@ -81,6 +83,14 @@ def _fill_chances(
 
 
 @helper
+def _ask_for_row(table: Table, row: int) -> None:
+    """Prefetch a row whose cells lie together."""
+    line = CACHE_LINE // item_size(table.cells)
+    for j in range(0, table.n_columns + line - 1 if table.column_step == 1 else 0, line):
+        prefetch(table.cells, row * table.row_step + j)
+
+
+@helper
 def _any_chance(chances: np.ndarray, tile: int) -> int:
     lanes = 0
     for c in range(chances.shape[1] if tile < len(chances) else 0):
@@ -112,7 +122,7 @@ def try_candidates(
         lanes, later = _any_chance(chances, tile), _any_chance(chances, tile + 1)
         while lanes or later:
             if later:
-                ask_for_row(table, (tile + 1) * TILE + trailing_zeros(later))
+                _ask_for_row(table, (tile + 1) * TILE + trailing_zeros(later))
                 later &= later - 1
             if lanes:
                 lane = trailing_zeros(lanes)
