@@ -26,7 +26,7 @@ from keenmeans.kernels.wide_sweep import relabel
 
 _SPARE_BYTES = 2**28  # bounds may take as much memory as the table, or this if it is more
 _LEAST_WORK, _MOST_WORK = 2e7, 3e10  # of a part: enough to be worth a thread; Ctrl-C waits for it
-_PARTS_PER_THREAD = 2
+_WORK_TO_BALANCE = 1e9  # from which each thread gets two parts, in case one thread is slower
 _LEAST_CELLS_TO_ADD = 2**17  # on more than one thread
 _VALUES_IN_PART = 2**15  # of the centres
 
@@ -55,9 +55,8 @@ class Labeller:
         self._memory = self._new_memory(self._n_kept)
 
         work = round_work(n, d, n_clusters)
-        count = max(
-            work / _MOST_WORK, min(work / _LEAST_WORK, _PARTS_PER_THREAD * thread_count(n_jobs)), 1
-        )
+        most = thread_count(n_jobs) * (2 if work > _WORK_TO_BALANCE else 1)
+        count = max(work / _MOST_WORK, min(work / _LEAST_WORK, most), 1)
         size = -(-n // (int(count) * TILE)) * TILE
         self._spans = list(pairwise(sorted({*range(0, n, size), self._n_kept, n})))
 
