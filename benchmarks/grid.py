@@ -49,7 +49,7 @@ def tables_of(shape, kinds, dtypes):
 
 
 def compare(X, start, libraries):
-    """The best time of each library. Fails unless those with our start end at our inertia."""
+    """The best time of each library. Fails unless those with our start end near our inertia."""
     for fit in libraries.values():
         fit(X[: max(2 * len(start), 2000)], start, 2)
     peers.keenmeans(X, start, 1)
@@ -58,8 +58,9 @@ def compare(X, start, libraries):
     sample = X[:: max(len(X) // 200_000, 1)]
     inertias = {name: harness.inertia_of(sample, centres[name]) for name in jobs}
     inertias.pop("SuperKMeans", None)
-    # Paths part where the peers round to float32, and where a cluster falls empty.
-    assert max(inertias.values()) < min(inertias.values()) * 1.03, inertias
+    # Paths part at ties, where the peers round to float32, and where a cluster falls empty.
+    assert inertias["keenmeans"] < min(inertias.values()) * 1.03, inertias
+    assert max(inertias.values()) < inertias["keenmeans"] * 1.1, inertias
     return times
 
 

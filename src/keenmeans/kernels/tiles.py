@@ -23,6 +23,7 @@ from keenmeans.kernels.vectors import (
 
 SPARE_ROWS = 2 * TILE  # how far past its end a list of rows is read
 MOST_LINES = 6144  # asked for ahead of one tile
+_CACHED_BYTES = 2**19  # a table this small stays in the cache
 
 
 @helper
@@ -34,6 +35,8 @@ def _are_adjacent(rows: np.ndarray, first: int) -> bool:
 @helper
 def list_lines(table: Table, rows: np.ndarray, first: int, lines: np.ndarray) -> int:
     """List a cell in each cache line of the tile after this one, or of its first columns."""
+    if len(table.cells) * item_size(table.cells) <= _CACHED_BYTES:
+        return 0
     first += TILE
     d, line, top = table.n_columns, CACHE_LINE // item_size(table.cells), rows[np.uintp(first)]
     count, is_adjacent = 0, _are_adjacent(rows, first)
