@@ -4,7 +4,7 @@ import numpy as np
 
 from keenmeans.kernels.compiler import helper, kernel
 from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, load_chunk, round_up, weight_of
-from keenmeans.kernels.vectors import item_size, load, prefetch, splat, store, total
+from keenmeans.kernels.vectors import item_size, load, prefetch_far, splat, store, total
 
 _BYTES_AHEAD = 4096
 
@@ -13,7 +13,7 @@ _BYTES_AHEAD = 4096
 def _ask_ahead(table: Table, row: int, column: int) -> None:
     ahead = _BYTES_AHEAD if table.column_step == 1 else 4 * CACHE_LINE
     at = row * table.row_step + column * table.column_step + ahead // item_size(table.cells)
-    prefetch(table.cells, at)
+    prefetch_far(table.cells, at)
 
 
 @helper

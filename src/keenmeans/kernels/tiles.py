@@ -1,4 +1,4 @@
-"""Turning TILE rows into columns, while memory is asked for the next TILE.
+"""Turning TILE rows into columns, while memory is asked for later ones.
 
 Requests for memory are spread through the work on a tile: in a burst they would stall it.
 """
@@ -15,13 +15,14 @@ from keenmeans.kernels.vectors import (
     item_size,
     load,
     load_block,
-    prefetch,
+    prefetch_far,
     repeat_block,
     store,
     store_columns,
 )
 
-SPARE_ROWS = 2 * TILE  # how far past its end a list of rows is read
+_ROWS_AHEAD = 64  # whole tiles on every CPU
+SPARE_ROWS = _ROWS_AHEAD + TILE  # how far past its end a list of rows is read
 MOST_LINES = 6144  # asked for ahead of one tile
 _CACHED_BYTES = 2**19  # a table this small stays in the cache
 
@@ -34,10 +35,10 @@ def _are_adjacent(rows: np.ndarray, first: int) -> bool:
 
 @helper
 def list_lines(table: Table, rows: np.ndarray, first: int, lines: np.ndarray) -> int:
-    """List a cell in each cache line of the tile after this one, or of its first columns."""
+    """List a cell in each cache line of a later tile, or of its first columns."""
     if len(table.cells) * item_size(table.cells) <= _CACHED_BYTES:
         return 0
-    first += TILE
+    first += _ROWS_AHEAD
     d, line, top = table.n_columns, CACHE_LINE // item_size(table.cells), rows[np.uintp(first)]
     count, is_adjacent = 0, _are_adjacent(rows, first)
     if is_adjacent and table.row_step == 1:
@@ -63,7 +64,7 @@ def list_lines(table: Table, rows: np.ndarray, first: int, lines: np.ndarray) ->
 def ask_for(cells: np.ndarray, lines: np.ndarray, asked: int, until: int) -> int:
     """Prefetch `lines[asked:until]`. Returns how many have been asked for."""
     while asked < until:
-        prefetch(cells, lines[np.uintp(asked)])
+        prefetch_far(cells, lines[np.uintp(asked)])
         asked += 1
     return asked
 

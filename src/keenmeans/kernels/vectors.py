@@ -118,13 +118,23 @@ def lookup(_: Any, array: Any, indices: Any) -> Any:
     return result(array, indices), emits(emit)
 
 
-@operation
-def prefetch(_: Any, array: Any, index: Any) -> Any:
+def _prefetcher(locality: int) -> Any:
     def emit(e: Emitter) -> None:
         line = e.builder.bitcast(e.address(e.index(1), None), BYTES)
-        e.call("llvm.prefetch.p0", ir.VoidType(), [line, I32(0), I32(3), I32(1)])
+        e.call("llvm.prefetch.p0", ir.VoidType(), [line, I32(0), I32(locality), I32(1)])
 
-    return types.none(array, index), emits(emit)
+    return emits(emit)
+
+
+@operation
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    return types.none(array, index), _prefetcher(3)
+
+
+@operation
+def prefetch_far(_: Any, array: Any, index: Any) -> Any:
+    """Into the second cache only, which can wait for many more lines at once than the first."""
+    return types.none(array, index), _prefetcher(2)
 
 
 @operation
