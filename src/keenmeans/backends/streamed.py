@@ -87,9 +87,6 @@ class StreamedRows:
         means = np.divide(sums, counts, out=centres.copy(), where=counts > 0)
         return Step(means, float(np.square(means - centres).sum()), np.asarray(sizes), moved)
 
-    def descend(self, *_: object) -> None:
-        """There is no quicker way than the loop."""
-
     def points(self, positions: np.ndarray) -> np.ndarray:
         points = np.empty((len(positions), self.n_columns))
         for is_own, rows in self.map(methodcaller("points", positions)):
