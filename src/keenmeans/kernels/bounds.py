@@ -14,7 +14,7 @@ from keenmeans.kernels.compiler import helper
 from keenmeans.kernels.ledger import ROUND_DOWN, ROUND_UP
 from keenmeans.kernels.narrow import from_upper_half, upper_half
 from keenmeans.kernels.table import aligned_zeros
-from keenmeans.kernels.vectors import TILE, Lanes, bits, load, prefetch, splat, store, where
+from keenmeans.kernels.vectors import TILE, Lanes, Scalar, bits, load, prefetch, splat, store, where
 
 BYTES_PER_PAIR = 2
 _GAPS_IN_LINE, _GAPS_AHEAD = 32, 2048
@@ -57,13 +57,13 @@ def _keep(bounds: Bounds, place: int, gaps: Lanes) -> None:
 
 
 @helper
-def set_bound(bounds: Bounds, tile: int, centre: int, lane: int, lower: float) -> None:
+def set_bound(bounds: Bounds, tile: int, centre: Scalar, lane: int, lower: float) -> None:
     gap = lower - bounds.bases[np.uintp(tile), np.uintp(lane)] + bounds.odometers[np.uintp(centre)]
     _keep(bounds, _place(bounds, tile, centre) + lane, splat(gap, 1))
 
 
 @helper
-def set_own(bounds: Bounds, tile: int, centre: int, lane: int) -> None:
+def set_own(bounds: Bounds, tile: int, centre: Scalar, lane: int) -> None:
     _keep(bounds, _place(bounds, tile, centre) + lane, splat(np.float32(np.inf), 1))
 
 

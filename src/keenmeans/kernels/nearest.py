@@ -11,6 +11,7 @@ from keenmeans.kernels.tiles import ask_for
 from keenmeans.kernels.vectors import (
     TILE,
     Lanes,
+    Scalar,
     absolute,
     convert,
     largest,
@@ -155,7 +156,7 @@ def squared_distance(table: Table, row: int, centres: np.ndarray, centre: int) -
 
 
 @helper
-def quick_squared_distance(table: Table, row: int, centres: np.ndarray, centre: int) -> float:
+def quick_squared_distance(table: Table, row: int, centres: np.ndarray, centre: Scalar) -> float:
     """The same terms, added in another order: within `(columns + 8) * 2^-52` of it, relatively."""
     d, squares = table.n_columns, splat(0.0, CHUNK)
     whole = d // CHUNK * CHUNK
@@ -170,7 +171,7 @@ def quick_squared_distance(table: Table, row: int, centres: np.ndarray, centre: 
 
 @helper
 def decide(
-    table: Table, row: int, centres: np.ndarray, scores: np.ndarray, lane: int, cutoff: float
+    table: Table, row: int, centres: np.ndarray, scores: np.ndarray, lane: int, cutoff: Scalar
 ) -> int:
     """The row's nearest centre, ties to the lowest index; -1 if no distance is finite."""
     label, best = -1, np.inf

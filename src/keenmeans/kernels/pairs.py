@@ -31,6 +31,7 @@ from keenmeans.kernels.points import (
 from keenmeans.kernels.table import Table, aligned_zeros
 from keenmeans.kernels.vectors import (
     TILE,
+    Scalar,
     count_bits,
 )
 
@@ -89,7 +90,7 @@ def _at_most(copies: Copies, tile: int, lane: int, distance: float) -> float:
 
 
 @helper
-def _at_least(copies: Copies, tile: int, lane: int, distance: float) -> float:
+def _at_least(copies: Copies, tile: int, lane: int, distance: Scalar) -> float:
     distance = np.float32(_FARTHEST) if distance > np.float32(_FARTHEST) else distance
     blur = copies.blurs[np.uintp(tile * TILE + lane)]
     return distance * (np.float32(1) - rounding_of(copies.cells)) - blur
@@ -152,7 +153,8 @@ def take_rivals(memory: Memory, tile: int, count: int, work: Scratch) -> None:
 @helper
 def _decide(table: Table, row: int, centres: np.ndarray, count: int, work: Scratch) -> int:
     """The nearest of `work.centres[:count]`, or -1 if no distance is finite."""
-    label, best, second = -1, np.inf, np.inf
+    label: Scalar = -1
+    best, second = np.inf, np.inf
     for place in range(count):
         c = np.int64(work.centres[place])
         distance = quick_squared_distance(table, row, centres, c)
@@ -171,10 +173,10 @@ def _decide(table: Table, row: int, centres: np.ndarray, count: int, work: Scrat
 @helper
 def settle(
     table: Table, row: int, marks: Landmarks, memory: Memory, tile: int, n_pairs: int, work: Scratch
-) -> int:
+) -> Scalar:
     """The row's label, or -1 if no distance is finite."""
     (copies, bounds), lane = memory, row & (TILE - 1)
-    label = np.int64(work.owns[lane])
+    label: Scalar = np.int64(work.owns[lane])
     if not _at_least(copies, tile, lane, work.seconds[lane]) > bounds.uppers[tile, lane]:
         set_bound(bounds, tile, label, lane, _at_least(copies, tile, lane, work.nearest[lane]))
         work.centres[0], count = work.firsts[lane], 1

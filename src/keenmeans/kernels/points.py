@@ -13,6 +13,7 @@ from keenmeans.kernels.table import CACHE_LINE, Table, aligned_zeros
 from keenmeans.kernels.vectors import (
     TILE,
     Lanes,
+    Scalar,
     absolute,
     convert,
     first_lanes,
@@ -74,7 +75,7 @@ def new_copies(n_rows: int, n_columns: int) -> Copies:
 
 
 @helper
-def load_point(table: Table, row: int, scale: float, points: np.ndarray, place: int) -> float:
+def load_point(table: Table, row: int, scale: float, points: np.ndarray, place: int) -> Scalar:
     """Fill `points[place]`. Returns its largest magnitude, or inf if that is too large to square.
 
     The table comes from `in_spans`.
@@ -124,7 +125,7 @@ def copy_row(
 
 
 @helper
-def rounding_of(points: np.ndarray) -> float:
+def rounding_of(points: np.ndarray) -> Scalar:
     """A generous bound on the relative error of a float32 sum of squares along a point."""
     return np.float32((points.shape[1] // SPAN + 16) * 2.0**-23)
 

@@ -27,6 +27,7 @@ from keenmeans.kernels.emitter import (
 TILE = 64 if "+avx512f" in CPU_FEATURES else 16
 
 Lanes = Any  # how kernels annotate a vector; it exists only in compiled code
+Scalar = Any  # a number whose width the caller fixes, such as a float32 that must stay one
 
 
 def _operator(function: Callable[..., Any], instruction: str, compares: bool = False) -> None:

@@ -14,6 +14,7 @@ from keenmeans.kernels.points import FLOAT32_BLUR, blur_of, load_point
 from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, weight_of
 from keenmeans.kernels.vectors import (
     TILE,
+    Scalar,
     bits,
     convert,
     first_lanes,
@@ -38,7 +39,7 @@ class Sketch(NamedTuple):
 
 @kernel
 def _place_rows(
-    table: Table, first: int, count: int, scale: float, nodes: Nodes, bias: int
+    table: Table, first: int, count: int, scale: float, nodes: Nodes, bias: Scalar
 ) -> None:
     """Fill `nodes` from `count` rows. The table's origin is padded to whole spans."""
     point = np.empty((1, len(table.origin)), np.float32)
