@@ -163,8 +163,8 @@ def _decide(table: Table, row: int, centres: np.ndarray, count: int, work: Scrat
             label, best = c, distance
     if best < 1e300 and second > best * (1 + (table.n_columns + 8) * 2.0**-50):
         return label
-    for c in range(len(centres)):
-        work.squares[c * TILE] = np.inf
+    for centre in range(len(centres)):
+        work.squares[centre * TILE] = np.inf
     for place in range(count):
         work.squares[work.centres[place] * TILE] = 0
     return decide(table, row, centres, work.squares, 0, np.float32(0))
