@@ -1,11 +1,12 @@
 """The parts of a table, each kept on one worker of a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
-from uuid import uuid4
 
 from keenmeans.backends.crews import Result
+from keenmeans.backends.dask.tasks import holders_of, submit
 from keenmeans.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,22 +23,14 @@ class DaskCrew:
         self._client = client
         self._homes = [worker for _, worker in zip(items, cycle(client.nthreads()))]
         self._held = [
-            client.submit(_same, item, pure=False, workers=[home], allow_other_workers=True)
-            for item, home in zip(items, self._homes, strict=True)
+            submit(client, _same, home, item) for item, home in zip(items, self._homes, strict=True)
         ]
 
     def map(self, operation: Callable[[Any], Result]) -> Iterator[Result]:
-        holders = self._client.who_has(self._held)
+        holders = holders_of(self._client, self._held)
         running = [
-            self._client.submit(
-                _attempt,
-                _Opaque(operation),
-                item,
-                key=f"keenmeans-{uuid4().hex}",
-                workers=holders.get(item.key) or [home],
-                allow_other_workers=True,
-            )
-            for item, home in zip(self._held, self._homes, strict=True)
+            submit(self._client, partial(_attempt, operation), holder or home, item)
+            for item, holder, home in zip(self._held, holders, self._homes, strict=True)
         ]
         try:
             for future in running:
@@ -59,20 +52,13 @@ class DaskCrew:
         raise ConnectionError("Every Dask worker is gone. Start one, and run this again.")
 
 
-class _Opaque:
-    """Keeps Dask from looking inside an operation for arguments of its own."""
-
-    def __init__(self, operation: Callable[[Any], Any]) -> None:
-        self.operation = operation
-
-
 def _same(item: Any) -> Any:
     return item
 
 
-def _attempt(wrapped: _Opaque, item: Any) -> Any:
+def _attempt(operation: Callable[[Any], Any], item: Any) -> Any:
     """A fault in the input is an answer. As an exception, a customer's cell would be logged."""
     try:
-        return wrapped.operation(item)
+        return operation(item)
     except InputError as error:
         return error

@@ -9,13 +9,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
-from uuid import uuid4
 
 import dask.array as da
 import numpy as np
 from distributed import Client, Future, futures_of, get_worker, wait
 
 from keenmeans.backends.dask.partitions import Glimpse, Partition, glimpse, partitions_of, visit
+from keenmeans.backends.dask.tasks import holders_of, submit
 from keenmeans.backends.pieces import Ledgers
 
 # A task's partitions are all in memory at once, so its worker cannot spill them to disk.
@@ -32,7 +32,7 @@ class OnWorkers:
     """The workers let go of everything when this object is dropped."""
 
     def __init__(self, client: Client, table: da.Array, form: np.ndarray) -> None:
-        self._client, self._form = client, form
+        self._client, self._form, self._submit = client, form, partial(submit, client)
         self._chunks = [[chunk] for chunk in self._persist(table)]  # then the weights, if any
         self.glimpses = self._glimpse()
         self.partitions = partitions_of(self.glimpses)
@@ -74,16 +74,9 @@ class OnWorkers:
     def _glimpse(self) -> list[Glimpse]:
         chunks = [chunk for chunk, *_ in self._chunks]
         wait(chunks)
-        holders, tasks = self._client.who_has(chunks), []
-        for chunk in chunks:
-            worker = next(iter(holders.get(chunk.key, ())), None)
-            tasks.append(self._submit(glimpse, worker, chunk, self._form))
+        places = zip(holders_of(self._client, chunks), chunks, strict=True)
+        tasks = [self._submit(glimpse, worker, chunk, self._form) for worker, chunk in places]
         return self._client.gather(tasks)
-
-    def _submit(self, function: Callable[..., Any], worker: str | None, *arguments: Any) -> Future:
-        """On `worker` for as long as it lives, and then on any other."""
-        place = {"workers": [worker], "allow_other_workers": True} if worker else {}
-        return self._client.submit(function, *arguments, key=f"keenmeans-{uuid4().hex}", **place)
 
     def _group(self) -> list[_Group]:
         """At least one group for each thread of each worker that holds partitions."""
