@@ -8,8 +8,11 @@ from playwright.sync_api import sync_playwright
 
 
 @pytest.fixture(scope="module")
-def browser():
-    """One for each module: while Playwright runs, it holds the thread's event loop."""
+def tab():
+    """A module's tests share one, since a new tab costs more than most of them.
+
+    The browser then closes: while Playwright runs, it holds the thread's event loop.
+    """
     path = shutil.which("chromium")
     if path is None:
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
@@ -18,7 +21,9 @@ def browser():
         browser = playwright.chromium.launch(
             executable_path=path, args=["--disable-gpu", "--disable-quic"]
         )
-        yield browser
+        tab = browser.new_page(offline=True, reduced_motion="reduce")
+        tab.set_default_timeout(20_000)
+        yield tab
         browser.close()
 
 
@@ -31,38 +36,41 @@ def page_faults():
 
 
 @pytest.fixture
-def open_page(browser, page_faults):
+def open_page(tab, page_faults):
     """Open an HTML file, offline. Console errors, page errors, dialogs and requests are faults."""
-    pages = []
+    opened = set()
+
+    def on_console(message):
+        if message.type in ("error", "warning"):
+            page_faults.append(f"console: {message.text}")
+
+    def on_request(request):
+        if request.url not in opened:
+            page_faults.append(f"request: {request.url}")
+
+    def on_dialog(dialog):
+        page_faults.append(f"dialog: {dialog.message}")
+        dialog.dismiss()
+
+    def on_error(error):
+        page_faults.append(f"error: {error}")
 
     def open_file(path, width=1200, height=900):
-        address = path.resolve().as_uri()
-        page = browser.new_page(
-            viewport={"width": width, "height": height}, offline=True, reduced_motion="reduce"
-        )
-        pages.append(page)
+        opened.add(address := path.resolve().as_uri())
+        tab.emulate_media(media="screen", reduced_motion="reduce")
+        tab.set_viewport_size({"width": width, "height": height})
+        tab.goto(address)
+        return tab
 
-        def on_console(message):
-            if message.type in ("error", "warning"):
-                page_faults.append(f"console: {message.text}")
-
-        def on_request(request):
-            if request.url != address:
-                page_faults.append(f"request: {request.url}")
-
-        def on_dialog(dialog):
-            page_faults.append(f"dialog: {dialog.message}")
-            dialog.dismiss()
-
-        page.on("console", on_console)
-        page.on("request", on_request)
-        page.on("dialog", on_dialog)
-        page.on("pageerror", lambda error: page_faults.append(f"error: {error}"))
-        page.set_default_timeout(20_000)
-        page.goto(address)
-        return page
-
+    listeners = {
+        "console": on_console,
+        "request": on_request,
+        "dialog": on_dialog,
+        "pageerror": on_error,
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
     yield open_file
-    for page in pages:
-        page.evaluate("0")  # Events still on their way arrive before the answer does.
-        page.close()
+    tab.evaluate("0")  # Events still on their way arrive before the answer does.
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)

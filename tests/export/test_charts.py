@@ -65,6 +65,9 @@ def test_long_names_in_other_scripts_find_a_font_and_room():
         assert "年間購入" in drawn(charts[name])
 
 
-def test_pyplot_is_never_imported():
-    code = "import sys, keenmeans.export.charts; sys.exit('matplotlib.pyplot' in sys.modules)"
+def test_the_report_imports_no_matplotlib_and_the_charts_no_pyplot():
+    code = (
+        "import sys, keenmeans.export.report; assert 'matplotlib' not in sys.modules;"
+        "import keenmeans.export.charts; assert 'matplotlib.pyplot' not in sys.modules"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)

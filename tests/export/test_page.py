@@ -1,8 +1,11 @@
 """What every page gets from the base template, and that the browser fixture notices faults."""
 
 import pytest
+from jinja2 import DictLoader, Environment
 
-from keenmeans.export.page import counted, render
+from keenmeans.export.page import render
+from keenmeans.export.template_cache import TemplateCache
+from keenmeans.export.wording import counted
 
 HOSTILE = '</title></script><img src=x onerror="alert(1)">&amp;{{7*7}}'
 
@@ -41,6 +44,34 @@ def test_the_fixture_notices_each_kind_of_fault(saved, open_page, page_faults):
         "request",
     }
     page_faults.clear()
+
+
+def test_a_template_is_compiled_once_and_a_fault_in_the_cache_is_a_miss(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.pycache_prefix", None)
+    (module := tmp_path / "module.py").touch()
+    compiled = []
+
+    class Counting(Environment):
+        def compile(self, source, *rest):
+            compiled.append(source)
+            return super().compile(source, *rest)
+
+    def filled(text):
+        environment = Counting(loader=DictLoader({"a": text}), bytecode_cache=TemplateCache(module))
+        return environment.get_template("a").render(x=1), len(compiled)
+
+    assert [filled("{{ x }}"), filled("{{ x }}"), filled("{{ -x }}")] == [
+        ("1", 1),
+        ("1", 1),
+        ("-1", 2),
+    ]
+    (kept,) = (tmp_path / "__pycache__").iterdir()
+    kept.write_bytes(kept.read_bytes()[:30])
+    assert filled("{{ -x }}") == ("-1", 3)
+    kept.unlink()
+    kept.parent.rmdir()
+    kept.parent.touch()  # Nothing can be written there now.
+    assert filled("{{ -x }}") == ("-1", 4)
 
 
 def test_counts_read_as_english():

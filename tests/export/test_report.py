@@ -5,8 +5,6 @@ import html
 import io
 import re
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +12,12 @@ import polars as pl
 import pytest
 
 import keenmeans
-from keenmeans.cli import main
+from keenmeans.cli.run import run
 from keenmeans.errors import InputError
-from keenmeans.export.measures import Measure, percent
+from keenmeans.export.measures import Measure
 from keenmeans.export.plots import SHADES
 from keenmeans.export.summary import Summary
+from keenmeans.export.wording import percent
 from keenmeans.segments import profiles
 
 ROOT = Path(__file__).parents[2]
@@ -208,7 +207,7 @@ def test_the_command_shown_repeats_the_run(tmp_path, monkeypatch):
     options |= {"seed": 3, "scale": "standard", "as_is": True, "separator": "\t", "header": True}
     result = keenmeans.segment(tmp_path / "-my shop.csv", 2, **options)
     monkeypatch.setattr("signal.signal", lambda *_: None)
-    assert main(shlex.split(command_in(result.report()))[1:]) == 0
+    assert run(shlex.split(command_in(result.report()))[1:]) == 0
     assert keenmeans.load("out/model.json") == result.model
 
     del options["separator"], options["header"]
@@ -242,11 +241,6 @@ def test_the_report_is_saved_with_the_other_files_or_nothing_is(tmp_path, monkey
     with pytest.raises(ZeroDivisionError):
         shop.save(tmp_path / "b")
     assert not (tmp_path / "b").exists()
-
-
-def test_the_report_does_not_import_matplotlib():
-    code = "import sys, keenmeans.export.report; sys.exit('matplotlib' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_the_example_in_the_docs_runs(tmp_path, monkeypatch):

@@ -62,6 +62,40 @@ def test_a_refit_shows_hostile_names_as_text(show, tmp_path, width):
     assert page.evaluate(OVERFLOWING) == []
 
 
+@pytest.fixture(scope="module")
+def refit():
+    first = keenmeans.segment(EXAMPLES / "customers.csv", 4)
+    return keenmeans.segment(EXAMPLES / "customers.csv", 5, previous=first).report()
+
+
+def test_on_a_phone_an_earlier_segment_s_name_has_room_and_its_bar_lies_below(show, refit):
+    row = show(refit, width=360).locator(".moves tbody tr").first
+    name, bar = (row.locator(part).bounding_box() for part in ("th", ".strip"))
+    assert name["width"] > 120
+    assert bar["width"] > 300
+    assert bar["y"] >= name["y"] + name["height"]
+
+
+def test_on_paper_only_page_one_ends_early(show, refit):
+    page = show(refit)
+    page.emulate_media(media="print")
+    breaks = page.evaluate("""() => [...document.querySelectorAll("section")]
+        .filter(each => getComputedStyle(each).breakBefore == "page").map(each => each.id)""")
+    assert breaks == ["changes"]
+
+
+def test_on_a_phone_a_size_s_figures_keep_clear_of_the_next_size_s(show):
+    people = pl.read_csv(EXAMPLES / "people.csv").select(pl.col("height", "weight", "chest") * 10)
+    chart = keenmeans.size_chart(people, ["chest"], sizes=["S", "M", "L", "XL"])
+    gaps = show(chart.report(), width=375).evaluate("""() =>
+        [...document.querySelectorAll(".measurements td + td")].map(cell => {
+            const words = document.createRange();
+            words.selectNodeContents(cell.querySelector("b").firstChild);
+            return words.getBoundingClientRect().left - cell.getBoundingClientRect().left;
+        })""")
+    assert min(gaps) > 8
+
+
 @pytest.mark.parametrize("n_columns", [2, 4])
 def test_hostile_names_and_values_appear_as_text(show, tmp_path, n_columns):
     result = hostile(tmp_path, n_columns)

@@ -12,10 +12,10 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter
 
-from keenmeans.export.measures import percent
 from keenmeans.export.palette import colour_of, text_colour_on
 from keenmeans.export.plots import Curve, DotMap, HeatRow
 from keenmeans.export.summary import Row, Summary
+from keenmeans.export.wording import percent
 from keenmeans.segments.judging.judge import STABLE
 from keenmeans.segments.result import Segmentation
 
@@ -39,20 +39,17 @@ def charts(result: Segmentation) -> dict[str, Figure]:
 
 
 def _shares(summary: Summary) -> Figure:
-    rows = summary.rows
-    strips = {"Share of\ncustomers": [row.share for row in rows]}
-    if summary.value:
-        strips[f"Share of\n{_wrapped(summary.value, 16)} "] = [r.value_share or 0 for r in rows]
+    rows, strips = summary.rows, summary.strips
     figure, axes = _figure(9, 0.9 + 0.7 * len(strips) + _legend_height(rows) / 2)
-    for y, shares in enumerate(strips.values()):
+    for y, (_, shares) in enumerate(strips):
         left = 0.0
-        for row, share in zip(rows, shares, strict=True):
-            colour = colour_of(row.number)
+        for number, share in shares:
+            colour = colour_of(number)
             axes.barh(y, share, left=left, color=colour, edgecolor="white")
             if share >= 0.05:
                 _label(axes, left + share / 2, y, percent(share), text_colour_on(colour))
             left += share
-    axes.set_yticks(range(len(strips)), list(strips))
+    axes.set_yticks(range(len(strips)), [f"Share of\n{_wrapped(each, 16)}" for each, _ in strips])
     axes.set(xlim=(0, 1), xticks=[], frame_on=False)
     axes.tick_params(length=0)
     axes.invert_yaxis()

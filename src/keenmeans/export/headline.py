@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenmeans.export.measures import Measure, percent
-from keenmeans.export.page import counted
+from keenmeans.export.measures import Measure
+from keenmeans.export.wording import counted, percent
 
 _NOTABLE_GAP = 0.1  # between two shares
 _MOST_NAMED = 3

@@ -9,14 +9,13 @@ from typing import Literal
 
 import numpy as np
 
+from keenmeans.export.wording import UNKNOWN, figure, percent, shortened
 from keenmeans.segments.features import EPOCH, Level
 from keenmeans.segments.profiles import PERCENTILES, Mix, Profile, Spread
 from keenmeans.segments.result import Segmentation
-from keenmeans.segments.words import column_words, format_figure
+from keenmeans.segments.words import column_words
 
-UNKNOWN = "\N{EN DASH}"
 _ORDER_LABELS = {"recency": "Days since last order", "frequency": "Orders"}
-_LARGE_UNITS = ((1e12, 1e12, "tn"), (1e9, 1e9, "bn"), (1e6, 1e6, "M"), (1e5, 1e3, "k"))
 _LONGEST_LABEL, _LONGEST_LEVEL = 64, 40
 
 
@@ -144,24 +143,3 @@ def _spread(profile: Spread, label: str) -> Measure:
 def _level(profile: Profile, label: str, level: str, shares: np.ndarray) -> Measure:
     level = shortened(level, _LONGEST_LEVEL)
     return Measure(profile.column, label, "share", shares, profile.known, level=level)
-
-
-def percent(share: float) -> str:
-    """Whole percents, which never round some to none or most to all."""
-    text = f"{share + 1e-9:.0%}"  # Halves go up, as a reader would round them.
-    return {"0%": "<1%", "100%": ">99%"}.get(text, text) if 0 < share < 1 else text
-
-
-def figure(value: float, digits: int = 3, column: str = "") -> str:
-    for least, size, unit in _LARGE_UNITS:
-        if least <= abs(value) < 1e15:
-            return figure(value / size, digits) + unit
-    text = format_figure(abs(value), digits, column)
-    return "\N{MINUS SIGN}" + text if value < 0 else text
-
-
-def shortened(text: str, most: int) -> str:
-    """Printable, and cut in the middle: long names often differ only at their ends."""
-    text = "".join(letter if letter.isprintable() else " " for letter in text)
-    tail = most // 3
-    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"

@@ -9,24 +9,22 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from keenmeans.export.palette import colour_of, text_colour_on
+from keenmeans.export.template_cache import TemplateCache
+from keenmeans.export.wording import UNKNOWN, counted, percent
 
 _ENVIRONMENT = Environment(
     loader=PackageLoader(__package__),
+    bytecode_cache=TemplateCache(__file__),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
 _ENVIRONMENT.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-_ENVIRONMENT.globals.update(colour_of=colour_of, text_colour_on=text_colour_on)
-
-
-def counted(number: int, noun: str) -> str:
-    """Such as "1 row" or "2,400 rows"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-_ENVIRONMENT.filters["counted"] = counted
+_ENVIRONMENT.globals.update(
+    colour_of=colour_of, text_colour_on=text_colour_on, percent=percent, UNKNOWN=UNKNOWN
+)
+_ENVIRONMENT.filters.update(counted=counted, commas="{:,}".format)
 
 
 def render(template: str, *, title: str, script: str | None = None, **values: Any) -> str:

@@ -5,7 +5,6 @@ keeps text legible on a phone, and finds a font for any script.
 """
 
 from keenmeans.export import page
-from keenmeans.export.measures import UNKNOWN, percent
 from keenmeans.export.plots import SHADES
 from keenmeans.export.summary import Summary
 from keenmeans.segments.census import CLOSE_CALL
@@ -28,11 +27,9 @@ def _render(template: str, summary: Summary) -> str:
         template,
         title="Customer segments" + (f": {summary.file}" if summary.file else ""),
         summary=summary,
-        percent=percent,
         CLOSE_CALL=CLOSE_CALL,
         SAMPLE=SAMPLE,
         SAMPLED_MEMBERS=SAMPLED_MEMBERS,
         SHADES=SHADES,
         STABLE=STABLE,
-        UNKNOWN=UNKNOWN,
     )

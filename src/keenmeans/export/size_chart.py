@@ -7,7 +7,7 @@ import numpy as np
 
 from keenmeans.export import page
 from keenmeans.export.command import repeating
-from keenmeans.export.measures import UNKNOWN, figure, percent
+from keenmeans.export.wording import UNKNOWN, figure
 from keenmeans.segments.profiles import SAMPLED_MEMBERS, Spread
 from keenmeans.segments.sizes.lookup import edge_text, lookup_lines, range_text
 from keenmeans.segments.sizes.model import BETWEEN
@@ -36,7 +36,6 @@ def size_chart_page(result: SizeChart) -> str:
         grids_of=_grids,
         lookup_lines=lookup_lines,
         say=_say,
-        percent=percent,
         BETWEEN=BETWEEN,
         MOST_MEASUREMENTS=_MOST_MEASUREMENTS // len(result.groups) + 3,
         SAMPLED_MEMBERS=SAMPLED_MEMBERS,

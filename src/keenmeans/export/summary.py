@@ -15,7 +15,8 @@ from keenmeans.export.cards import Card, card
 from keenmeans.export.command import repeating
 from keenmeans.export.flows import Flow, flows
 from keenmeans.export.headline import Headline, headline
-from keenmeans.export.measures import Measure, feature_measures, labels_of, measures_of, shortened
+from keenmeans.export.measures import Measure, feature_measures, labels_of, measures_of
+from keenmeans.export.wording import shortened
 from keenmeans.segments import hints
 from keenmeans.segments.judging.verdict import VERDICTS
 from keenmeans.segments.profiles import Mix
@@ -92,6 +93,13 @@ class Summary:
             )
             for number in sorted(map(int, list(ranked)[:_MOST_SEGMENTS]))
         ]
+
+    @property
+    def strips(self) -> list[tuple[str, list[tuple[int, float]]]]:
+        """The customers, and then the value: each with the segments' numbers and shares."""
+        customers = ("customers", [(row.number, row.share) for row in self.rows])
+        value = (self.value, [(row.number, row.value_share or 0) for row in self.rows])
+        return [customers, value] if self.value else [customers]
 
     @cached_property
     def key_measures(self) -> list[Measure]:
