@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from keenmeans import errors as errors
+
 if TYPE_CHECKING:
     from keenmeans.backends.steps import steps as steps
     from keenmeans.estimators.functions import k_means as k_means
@@ -28,6 +30,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
     if name not in _HOMES:
         raise AttributeError(f"module 'keenmeans' has no attribute {name!r}")
     return getattr(import_module(f"keenmeans.{_HOMES[name]}"), name)

@@ -1,12 +1,12 @@
 """Every test here runs in an empty folder that holds copies of the examples."""
 
 import shutil
-import signal
 from pathlib import Path
 
 import pytest
 
-from keenmeans.cli import main
+import keenmeans
+from keenmeans.cli.run import run as run_line
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -20,14 +20,15 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.fixture(scope="session")
+def six_result(tmp_path_factory):
+    """The folder of a saved result, to be copied."""
+    saved = tmp_path_factory.mktemp("six")
+    keenmeans.segment(EXAMPLES / "six_customers.csv", 2).save(saved)
+    return saved
+
+
 @pytest.fixture
 def run(capfd):
     """Run a command line in this process; give its status, output and notes."""
-
-    def run_command(line):
-        return main(line), *capfd.readouterr()
-
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGHUP)}
-    yield run_command
-    for number, handler in handlers.items():
-        signal.signal(number, handler)
+    return lambda line: (run_line(line), *capfd.readouterr())

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import shutil
 from pathlib import Path
 
 import polars as pl
@@ -39,6 +40,7 @@ def test_json_is_one_object_and_notes_go_to_standard_error(run):
 
 def test_the_six_customers_place_three_new_ones(run):
     _, table, _ = run("segment six_customers.csv -k 2 --scale none")
+    assert "6 customers in 2 segments, with averages" in table
     assert re.search(r"1 +High spending +3 +50.0% +90.9% +10 +2", table)
     status, output, _ = run("assign out/model.json new_customers.csv")
     rows = list(csv.DictReader(output.splitlines()))
@@ -157,14 +159,26 @@ def test_markup_and_escape_codes_are_shown_not_obeyed(run):
         ("assign old/model.json absent.csv --out customers.csv", "already exists"),
         ("assign old/model.json customers.csv --out customers.csv --overwrite", "never over"),
         ("assign old/model.json new_customers.csv --out old/model.json --overwrite", "never over"),
+        ("assign old new_customers.csv --out a.XLSX", "written as .csv or .parquet"),
+        ("assign old new_customers.csv --out a.csv.gz", "written as .csv or .parquet"),
+        ("segment six_customers.csv --out result.csv", "a folder for four files, such as result,"),
+        ("sizes people.csv --columns height --out a.html", "a folder for four files"),
+        ("segment my customers.csv", "'customers.csv' was not expected. Put quotes around"),
+        ("segment six_customers.csv --columns spending, visits", "list without them, like A,B"),
+        ("segment six_customers.csv -o new", "-o. See keenmeans segment --help."),
+        ("segment six_customers.csv --out", "--out needs a value."),
+        ("assign old", "TABLE is missing. See keenmeans assign --help."),
+        ("sql old", "--table is missing."),
         ("sgment six_customers.csv", "sgment"),
     ],
 )
-def test_a_user_s_fault_gets_one_message_and_status_2_and_changes_nothing(run, folder, line, cause):
+def test_a_user_s_fault_gets_one_message_and_status_2_and_changes_nothing(
+    run, folder, six_result, line, cause
+):
     def everything():
         return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
-    run("segment six_customers.csv -k 2 --out old")
+    shutil.copytree(six_result, "old")
     before = everything()
     status, output, notes = run(line)
     assert (status, output, len(notes.splitlines())) == (2, "", 1)

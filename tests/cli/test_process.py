@@ -4,14 +4,18 @@ import contextlib
 import os
 import pty
 import resource
+import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+
+import keenmeans
 
 COMMAND = [sys.executable, "-m", "keenmeans.cli"]
 
@@ -21,13 +25,19 @@ def start(line, **options):
     return subprocess.Popen([*COMMAND, *line.split()], **options)
 
 
+def wait_until_writing(process, name):
+    while not any(Path("out").glob(f".keenmeans-*/new/{name}")):
+        assert process.poll() is None, "the run ended before it was seen writing"
+        time.sleep(0.001)
+
+
 def saved_result():
     return {path.name: path.is_file() and path.read_bytes() for path in Path("out").iterdir()}
 
 
 @pytest.fixture
-def old_result(run):
-    run("segment six_customers.csv -k 2")
+def old_result(six_result):
+    shutil.copytree(six_result, "out")
     return saved_result()
 
 
@@ -59,8 +69,7 @@ def test_help_loads_nothing_heavy():
 def test_a_signal_during_the_write_leaves_the_old_result(old_result, number, status):
     large_table(1_000_000).write_csv("large.csv")
     process = start("segment large.csv -k 2 --overwrite")
-    while not any(Path("out").glob(".keenmeans-*/new/assignments.csv")):
-        assert process.poll() is None, "the run ended before it was seen writing"
+    wait_until_writing(process, "assignments.csv")
     process.send_signal(number)
     output, notes = process.communicate()
     assert (process.returncode, output) == (status, "")
@@ -82,10 +91,9 @@ def test_a_failed_write_leaves_the_old_result(old_result, suffix):
 
 
 def test_a_signal_during_a_write_in_parts_leaves_nothing():
-    large_table(1_000_000).write_parquet("large.parquet")
+    large_table(300_000).write_parquet("large.parquet")
     process = start("segment large.parquet -k 2 --memory 2MB")
-    while not any(Path("out").glob(".keenmeans-*/new/assignments.parquet")):
-        assert process.poll() is None, "the run ended before it was seen writing"
+    wait_until_writing(process, "assignments.parquet")
     process.terminate()
     assert "Traceback" not in process.communicate()[1]
     assert (process.returncode, Path("out").exists()) == (143, False)
@@ -106,6 +114,19 @@ def test_a_reader_that_stops_early_is_not_an_error():
         process.stdout.close()
         assert "Error" not in process.stderr.read()
     assert process.returncode == 141
+
+
+def test_tables_that_nobody_reads_are_not_a_failure_of_the_machine():
+    with start("segment six_customers.csv -k 2") as process:
+        process.stdout.close()
+        assert "Error" not in process.stderr.read()
+    assert (process.returncode, len(saved_result())) == (141, 4)
+
+
+def test_a_quick_exit_loses_no_buffered_output():
+    environment = os.environ | {"PYTHONUNBUFFERED": ""}
+    process = start("--version", env=environment)
+    assert (process.communicate()[0], process.returncode) == (f"{keenmeans.__version__}\n", 0)
 
 
 @pytest.mark.usefixtures("old_result")

@@ -63,7 +63,7 @@ def test_an_empty_cluster_and_an_early_stop_are_told(run):
 def test_rows_with_a_blank_are_left_out_and_counted(run):
     Path("gap.csv").write_text("customer,x,y\nA,1,2\nB,,4\nC,1,0\nD,10,2\nE,10,4\n")
     _, output, notes = run('watch gap.csv -k 2 --start "1,2;10,0"')
-    assert "Left out 1 row(s) with a blank." in notes
+    assert "Left out 1 row with a blank." in notes
     assert "Cluster 0: A, C ->" in output
 
 

@@ -1,10 +1,9 @@
 import os
-import signal
 
 import pytest
 from sql.databases import DuckDB, SQLite, postgres_programs, postgres_server
 
-from keenmeans.cli import main
+from keenmeans.cli.run import run as run_words
 
 
 @pytest.fixture(scope="session")
@@ -44,5 +43,4 @@ def source(request):
 @pytest.fixture
 def run(capfd, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-    return lambda *words: (main(list(map(str, words))), *capfd.readouterr())
+    return lambda *words: (run_words(list(map(str, words))), *capfd.readouterr())

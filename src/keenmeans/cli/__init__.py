@@ -1,5 +1,5 @@
 """The `keenmeans` command: arguments and terminal output only."""
 
-from keenmeans.cli.run import main
+from keenmeans.cli.process import main
 
 __all__ = ["main"]

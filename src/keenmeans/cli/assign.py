@@ -1,7 +1,6 @@
 """`keenmeans assign`."""
 
 import math
-import sys
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
@@ -9,8 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from keenmeans.cli.options import AUTOMATIC, ReadingOptions, TablePath
-from keenmeans.cli.terminal import printable, showing_progress, tell
+from keenmeans.cli.options import AUTOMATIC, AsOf, Flag, Memory, ReadingOptions, TablePath
+from keenmeans.cli.outputs import OTHER_FORMATS, checked_file, tell_saved
+from keenmeans.cli.terminal import showing_progress, tell, write_output
+from keenmeans.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -25,15 +26,15 @@ def assign(
     /,
     *,
     out: Annotated[Path | None, Parameter(metavar="FILE")] = None,
-    overwrite: bool = False,
-    as_of: Annotated[str | None, Parameter(metavar="DATE")] = None,
-    memory: Annotated[str | None, Parameter(metavar="SIZE")] = None,
+    overwrite: Flag = False,
+    as_of: AsOf = None,
+    memory: Memory = None,
     reading: ReadingOptions = AUTOMATIC,
 ) -> None:
     """Place new customers in the segments of a saved model.
 
     Args:
-        model: A model.json written by the segment or sizes command.
+        model: A model.json, or the folder that holds it.
         table: A file with the model's columns, in any order, or - for standard input.
         out: A .csv or .parquet file to write. Without it, CSV goes to standard output.
         overwrite: Replace that file if it exists.
@@ -44,14 +45,11 @@ def assign(
     from keenmeans.segments.base_model import DRIFT_HEADING
     from keenmeans.segments.loading import load, model_file
     from keenmeans.segments.sources.opening import open_table
-    from keenmeans.tables.destination import file_destination
     from keenmeans.tables.writing import write_frames
 
-    destination = (
-        file_destination(out, overwrite, [model_file(model), Path(table)]) if out else None
-    )
-    if destination:
-        destination.check()
+    destination = checked_file(out, overwrite, [model_file(model), Path(table)])
+    if out and out.suffix.lower() in OTHER_FORMATS:
+        raise InputError(f"--out is written as .csv or .parquet, so it cannot be {out}.")
     saved = load(model)
     with showing_progress() as progress:
         progress("Reading the table")
@@ -70,11 +68,10 @@ def assign(
     for note in (*batch.notes, *[f"Warning: {DRIFT_HEADING}"] * bool(batch.drift), *batch.drift):
         tell(note)
     if out:
-        tell(f"Saved {out}")
+        tell_saved(out)
 
 
 def _print_csv(frames: Iterable["pl.DataFrame"]) -> None:
-    """Exact bytes for a file or a pipe; for a terminal, with control codes spelled out."""
     from keenmeans.tables.writing import spreadsheet_safe
 
     slices = (
@@ -84,9 +81,4 @@ def _print_csv(frames: Iterable["pl.DataFrame"]) -> None:
     )
     # Through Python, whose errors tell a closed pipe from a full disk; Polars' do not.
     for number, rows in enumerate(slices):
-        text = spreadsheet_safe(rows).write_csv(include_header=not number)
-        if sys.stdout.isatty():
-            sys.stdout.write("\n".join(map(printable, text.split("\n"))))
-        else:
-            with open(sys.stdout.fileno(), "wb", closefd=False) as output:
-                output.write(text.encode())
+        write_output(spreadsheet_safe(rows).write_csv(include_header=not number))

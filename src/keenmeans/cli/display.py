@@ -1,9 +1,8 @@
 """A segmentation on standard output, and on standard error the decisions behind it."""
 
-from rich.console import Console
-
-from keenmeans.cli.grids import Cells, print_grid, print_in_parts, print_text, width_of
+from keenmeans.cli.grids import Cells, fits, print_grid, print_in_parts, print_text
 from keenmeans.cli.terminal import tell, tell_by_reason
+from keenmeans.export.wording import counted
 from keenmeans.segments.judging.choice import Trial
 from keenmeans.segments.judging.verdict import VERDICTS
 from keenmeans.segments.result import Segmentation
@@ -38,8 +37,9 @@ def print_result(result: Segmentation) -> None:
         for label in list(segments[0].mean)[:_MOST_AVERAGES]
     ]
     value = f" and their share of {result.value} (value)" if shares else ""
-    print_text(f"\n{fit.rows:,} customers in {len(segments)} segment(s), with averages{value}\n")
-    if width_of([*overview, *means]) <= Console().width:
+    split = f"{counted(fit.rows, 'customer')} in {counted(len(segments), 'segment')}"
+    print_text(f"\n{split}, with averages{value}\n")
+    if fits([*overview, *means]):
         print_grid([*overview, *means], text_columns=[1])
     else:
         print_grid(overview, text_columns=[1])

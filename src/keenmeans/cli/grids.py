@@ -8,18 +8,24 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from keenmeans.cli.terminal import printable
+from keenmeans.cli.terminal import printable, printable_lines
 
 Cells = list[str]  # A heading, then a column's cells.
 _GAP = 3
 
 
-def width_of(columns: Sequence[Cells]) -> int:
-    return sum(max(cell_len(printable(cell)) for cell in column) + _GAP for column in columns)
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # Rich would exit with 1, which says that the machine failed.
+
+
+def fits(columns: Sequence[Cells]) -> bool:
+    widths = (max(cell_len(printable(cell)) for cell in column) + _GAP for column in columns)
+    return sum(widths) <= _Console().width
 
 
 def print_text(text: str) -> None:
-    Console().print(Text("\n".join(map(printable, text.split("\n")))), soft_wrap=False)
+    _Console().print(Text(printable_lines(text)))
 
 
 def print_grid(columns: Sequence[Cells], text_columns: Sequence[int]) -> None:
@@ -33,15 +39,14 @@ def print_grid(columns: Sequence[Cells], text_columns: Sequence[int]) -> None:
         )
     for row in rows:
         grid.add_row(*row)
-    Console().print(grid, "")
+    _Console().print(grid, "")
 
 
 def print_in_parts(labels: Cells, columns: Sequence[Cells]) -> None:
     """As many columns at a time as fit beside their labels."""
-    width = Console().width
     while columns:
         count = len(columns)
-        while count > 1 and width_of([labels, *columns[:count]]) > width:
+        while count > 1 and not fits([labels, *columns[:count]]):
             count -= 1
         print_grid([labels, *columns[:count]], text_columns=[0])
         columns = columns[count:]

@@ -17,7 +17,10 @@ TablePath = Annotated[str, Parameter(allow_leading_hyphen=True)]
 Names = Annotated[list[str] | None, Parameter(metavar="A,B", json_list=False)]
 ColumnName = Annotated[str | None, Parameter(metavar="COL")]
 OutFolder = Annotated[Path, Parameter(metavar="DIR")]
-AsJson = Annotated[bool, Parameter(name="--json")]
+AsOf = Annotated[str | None, Parameter(metavar="DATE")]
+Memory = Annotated[str | None, Parameter(metavar="SIZE")]
+Flag = Annotated[bool, Parameter(show_default=False)]
+AsJson = Annotated[Flag, Parameter(name="--json")]
 
 
 @Parameter(name="*", group=Group("Reading a database, or a file that is ambiguous", sort_key=9))
@@ -35,9 +38,9 @@ class ReadingOptions(Reading):
         query: The SELECT to read, where TABLE is a SQLAlchemy URL such as sqlite:///shop.db.
     """
 
-    sheet: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
+    sheet: Annotated[str | None, Parameter(metavar="NAME")] = None
+    encoding: Annotated[str | None, Parameter(metavar="NAME")] = None
+    separator: Annotated[str | None, Parameter(metavar="CHAR")] = None
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
     header: Annotated[bool | None, Parameter(negative="--no-header")] = None

@@ -14,7 +14,7 @@ def rename(
     """Give a segment your own name, for every later assign, sql and refit.
 
     Args:
-        model: A model.json. It is changed in place.
+        model: A model.json, or the folder that holds it. It is changed in place.
         segment: The segment's number, or its present name.
         name: Its new name.
     """

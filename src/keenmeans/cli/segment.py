@@ -9,7 +9,10 @@ from cyclopts import Group, Parameter
 from keenmeans.cli.options import (
     AUTOMATIC,
     AsJson,
+    AsOf,
     ColumnName,
+    Flag,
+    Memory,
     Names,
     OutFolder,
     ReadingOptions,
@@ -17,7 +20,8 @@ from keenmeans.cli.options import (
     split_names,
     split_pairs,
 )
-from keenmeans.cli.terminal import showing_progress, tell
+from keenmeans.cli.outputs import check_folder, tell_saved
+from keenmeans.cli.terminal import showing_progress
 
 _COLUMNS = Parameter(group=Group("Columns", sort_key=1))
 _LOG = Parameter(group=Group("An order log", sort_key=2))
@@ -30,7 +34,7 @@ def segment(
     *,
     k: Annotated[int | None, Parameter(name="-k")] = None,
     out: OutFolder = Path("out"),
-    overwrite: bool = False,
+    overwrite: Flag = False,
     as_json: AsJson = False,
     seed: int = 0,
     previous: Annotated[Path | None, Parameter(metavar="MODEL")] = None,
@@ -45,16 +49,16 @@ def segment(
     date: Annotated[ColumnName, _LOG] = None,
     amount: Annotated[ColumnName, _LOG] = None,
     order: Annotated[ColumnName, _LOG] = None,
-    as_of: Annotated[str | None, _LOG, Parameter(metavar="DATE")] = None,
-    as_is: Annotated[bool, _LOG] = False,
-    memory: Annotated[str | None, _LARGE, Parameter(metavar="SIZE")] = None,
+    as_of: Annotated[AsOf, _LOG] = None,
+    as_is: Annotated[Flag, _LOG] = False,
+    memory: Annotated[Memory, _LARGE] = None,
     scheduler: Annotated[str | None, _LARGE, Parameter(metavar="ADDRESS")] = None,
     reading: ReadingOptions = AUTOMATIC,
 ) -> None:
     """Split a table of customers, or an order log, into named segments.
 
     Args:
-        table: A CSV, Excel, ODS, Parquet or JSON Lines file, or - for standard input.
+        table: A CSV, Excel, ODS, Parquet or JSON file, a folder of parts, or - for standard input.
         k: The number of segments. Without it, one from 2 to 10 is chosen.
         out: The folder for the assignments, segments.csv, model.json and report.html.
         overwrite: Replace an earlier result in that folder.
@@ -64,11 +68,9 @@ def segment(
         columns: Cluster on these columns alone. They may be categories or dates.
         exclude: Carry these columns to the output, but do not cluster on them.
         id: The column that identifies a customer, if its name does not show that.
-        treat: Say what a column is: number, category, date, log (a number to compress) or plain
-            (a number not to compress or cap).
+        treat: Say what a column is: number, category, date, log (compressed) or plain (uncapped).
         weight: Multiply a column by a factor after scaling. May be repeated.
-        scale: standard puts the columns on one scale; auto first compresses skew and caps
-            outliers; none keeps their units.
+        scale: standard puts the columns on one scale. auto first tames skew and outliers.
         value: The column whose total is shared among the segments, such as revenue.
         customer: The column that says who ordered.
         date: The column that says when.
@@ -81,9 +83,8 @@ def segment(
     """
     from keenmeans.cli import display
     from keenmeans.segments import job
-    from keenmeans.segments.base_result import result_destination
 
-    result_destination(out, Path(table), overwrite).check()
+    check_folder(out, table, overwrite)
     with showing_progress() as progress:
         result = job.segment(
             table,
@@ -115,4 +116,4 @@ def segment(
         print(json.dumps(result.summary()), flush=True)
     else:
         display.print_result(result)
-    tell(f"Saved {', '.join(map(str, paths))}")
+    tell_saved(*paths)

@@ -10,12 +10,14 @@ from keenmeans.cli.options import (
     AUTOMATIC,
     AsJson,
     ColumnName,
+    Flag,
     Names,
     OutFolder,
     ReadingOptions,
     TablePath,
     split_names,
 )
+from keenmeans.cli.outputs import check_folder, tell_saved
 from keenmeans.cli.terminal import showing_progress, tell
 
 
@@ -29,7 +31,7 @@ def sizes(
     fit: ColumnName = None,
     tolerance: float | None = None,
     out: OutFolder = Path("out"),
-    overwrite: bool = False,
+    overwrite: Flag = False,
     as_json: AsJson = False,
     reading: ReadingOptions = AUTOMATIC,
 ) -> None:
@@ -47,10 +49,9 @@ def sizes(
         as_json: Print the result as one JSON object.
     """
     from keenmeans.cli.sizes_display import print_chart
-    from keenmeans.segments.base_result import result_destination
     from keenmeans.segments.sizes.job import size_chart
 
-    result_destination(out, Path(table), overwrite).check()
+    check_folder(out, table, overwrite)
     with showing_progress() as progress:
         result = size_chart(
             table,
@@ -71,4 +72,4 @@ def sizes(
     else:
         for group in result.groups:
             print_chart(group)
-    tell(f"Saved {', '.join(map(str, paths))}")
+    tell_saved(*paths)

@@ -1,12 +1,12 @@
 """`keenmeans sql`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from keenmeans.cli.terminal import printable
+from keenmeans.cli.options import AsOf, Flag
+from keenmeans.cli.terminal import write_output
 from keenmeans.tables.options import DateOrder
 
 
@@ -17,13 +17,13 @@ def sql(
     table: Annotated[str, Parameter(metavar="NAME")],
     dialect: Annotated[str, Parameter(metavar="NAME")] = "duckdb",
     dates: DateOrder | None = None,
-    as_of: Annotated[str | None, Parameter(metavar="DATE")] = None,
-    as_is: bool = False,
+    as_of: AsOf = None,
+    as_is: Flag = False,
 ) -> None:
     """Print one SELECT that places a database's customers in the segments of a saved model.
 
     Args:
-        model: A model.json written by the segment or sizes command.
+        model: A model.json, or the folder that holds it.
         table: The table or view to read, such as customers or shop.customers.
         dialect: duckdb, postgres, sqlite, mysql, bigquery, snowflake, spark or sqlserver.
         dates: The order, where the table keeps dates as text like 03/04/2024.
@@ -33,7 +33,4 @@ def sql(
     from keenmeans.segments.loading import load
 
     query = load(model).to_sql(table, dialect, dates=dates, as_of=as_of, as_is=as_is)
-    if sys.stdout.isatty():
-        print("\n".join(map(printable, query.split("\n"))))
-    else:  # In UTF-8 whatever the locale, or a name could be changed on the way.
-        sys.stdout.buffer.write(f"{query}\n".encode())
+    write_output(f"{query}\n")

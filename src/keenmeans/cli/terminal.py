@@ -1,4 +1,4 @@
-"""Notes and progress on standard error."""
+"""Text that is safe for a terminal: results, and on standard error notes and progress."""
 
 import re
 import sys
@@ -16,6 +16,19 @@ _MOST_REASONS = 40
 def printable(text: str) -> str:
     """Spell out whatever a terminal would obey instead of showing."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def write_output(text: str) -> None:
+    """For a file or a pipe, the exact text, in UTF-8 whatever the locale."""
+    if sys.stdout.isatty():
+        sys.stdout.write(printable_lines(text))
+    else:
+        with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+            output.write(text.encode())
 
 
 def tell(message: str) -> None:

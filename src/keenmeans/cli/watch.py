@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from keenmeans.cli.options import AUTOMATIC, Names, ReadingOptions, TablePath, split_names
-from keenmeans.cli.terminal import showing_progress, tell
+from keenmeans.cli.options import AUTOMATIC, Flag, Names, ReadingOptions, TablePath, split_names
+from keenmeans.cli.outputs import checked_file, tell_saved
+from keenmeans.cli.terminal import showing_progress
 from keenmeans.errors import InputError
 
 _MOST_CLUSTERS = 100  # More could not be told apart, and a page keeps a label in one byte.
@@ -22,7 +23,7 @@ def watch(
     k: Annotated[int, Parameter(name="-k")],
     start: _Starts = None,
     out: Annotated[Path | None, Parameter(metavar="FILE.html")] = None,
-    overwrite: bool = False,
+    overwrite: Flag = False,
     columns: Names = None,
     exclude: Names = None,
     scale: Literal["auto", "standard", "none"] = "none",
@@ -53,12 +54,9 @@ def watch(
     from keenmeans.export.watch import Recording, watch_page
     from keenmeans.segments.roles import Wishes
     from keenmeans.segments.watching import play, read_starts, set_scene
-    from keenmeans.tables.destination import file_destination
     from keenmeans.tables.reading import read_table
 
-    destination = file_destination(out, overwrite, [Path(table)]) if out else None
-    if destination:
-        destination.check()
+    destination = checked_file(out, overwrite, [Path(table)])
     with showing_progress() as progress:
         progress("Reading the table")
         rows = read_table(table, reading)
@@ -75,11 +73,11 @@ def watch(
             display.print_round(scene, round_)
             recording.add(round_)
         display.print_ending(round_)
-    if destination:
+    if out and destination:
         page = watch_page(rows.path.name if rows.path else "a table", scene, recordings)
         with destination.staging() as scratch:
             (scratch / destination.names[0]).write_text(page, "utf-8")
-        tell(f"Saved {out}")
+        tell_saved(out)
 
 
 def _check(k: int, n_starts: int, seed: int, max_rounds: int, out: Path | None) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from keenmeans.cli.terminal import printable, tell, tell_by_reason
+from keenmeans.export.wording import counted
 from keenmeans.segments.watching import Round, Scene, Start, inertia_text
 
 _LINE = "{:>5}  {:>10}  {:>23}  {:>20}"
@@ -13,8 +14,8 @@ def print_scene(scene: Scene, notes: tuple[str, ...], k: int) -> None:
         tell(note)
     tell_by_reason("Left out", ((each.column, each.reason) for each in scene.left_out))
     if scene.blank_rows:
-        tell(f"Left out {scene.blank_rows:,} row(s) with a blank.")
-    _say(f"{len(scene.matrix):,} rows, k = {k}, by {scene.measured_on}.")
+        tell(f"Left out {counted(scene.blank_rows, 'row')} with a blank.")
+    _say(f"{counted(len(scene.matrix), 'row')}, k = {k}, by {scene.measured_on}.")
 
 
 def print_start(start: Start, heading: str) -> None:
