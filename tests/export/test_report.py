@@ -5,6 +5,7 @@ import html
 import io
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import numpy as np
