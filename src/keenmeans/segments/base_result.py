@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -66,11 +67,12 @@ class Result(ABC):
         """
         destination = result_destination(Path(folder), self.table.path, overwrite)
         assignments = "assignments" + self.table.saved_suffix
-        with destination.staging() as scratch:
+        with destination.staging() as scratch, ThreadPoolExecutor(1) as thread:
+            report = thread.submit(self.report)  # It needs the GIL, and writing does not.
             self.source.write(self._placer(), scratch / assignments)
             write_table(self._segment_rows(), scratch / _SEGMENTS)
             (scratch / _MODEL).write_bytes(self.model.to_json())
-            (scratch / _REPORT).write_bytes(self.report().encode())
+            (scratch / _REPORT).write_bytes(report.result().encode())
         return [destination.folder / name for name in (assignments, _SEGMENTS, _MODEL, _REPORT)]
 
     @abstractmethod

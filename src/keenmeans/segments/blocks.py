@@ -8,7 +8,7 @@ import polars as pl
 
 from keenmeans.backends.threads import map_on_threads
 
-_BLOCK_CELLS = 250_000  # Stays in cache, yet is worth a call into Polars.
+_BLOCK_CELLS = 500_000  # With shorter calls, the threads would mostly wait for each other's GIL.
 _T = TypeVar("_T")
 
 

@@ -34,8 +34,13 @@ class _Feature(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_fiel
         """The feature's values in the user's units."""
         return column.values
 
+    def prepare(self, values: np.ndarray) -> None:
+        """From the user's units to the prepared space, in place."""
+        values *= self.weight
+
     def prepared(self, values: np.ndarray) -> np.ndarray:
-        return values * self.weight
+        self.prepare(copy := np.array(values, float))
+        return copy
 
     def in_units(self, prepared: np.ndarray) -> np.ndarray:
         """Undo `prepared`, all but its caps. The result for a centre is not its members' mean."""
@@ -72,12 +77,13 @@ class Number(_Feature, frozen=True, tag="number", omit_defaults=True):
     log_unit: _Unit | None = None
     kind: ClassVar[Kind] = "number"
 
-    def prepared(self, values: np.ndarray) -> np.ndarray:
+    def prepare(self, values: np.ndarray) -> None:
         if self.low is not None or self.high is not None:
-            values = np.clip(values, self.low, self.high)
-        shifted = compress(values, self.log_unit) - self.offset
-        shifted *= self.weight / self.scale
-        return shifted
+            values.clip(self.low, self.high, out=values)
+        if self.log_unit is not None:
+            _compress_in_place(values, self.log_unit)
+        values -= self.offset
+        values *= self.weight / self.scale
 
     def in_units(self, prepared: np.ndarray) -> np.ndarray:
         return expand(prepared * (self.scale / self.weight) + self.offset, self.log_unit)
@@ -117,8 +123,8 @@ def sources_of(columns: Sequence[Column], features: Sequence[Feature]) -> pl.Dat
 
 def prepare_block(block: np.ndarray, features: Sequence[Feature]) -> np.ndarray:
     """In place. Fitting and assigning both come here, and each row's result is its own alone."""
-    for j, feature in enumerate(features):
-        block[:, j] = feature.prepared(block[:, j])
+    for feature, values in zip(features, block.T, strict=True):
+        feature.prepare(values)
     return block
 
 
@@ -128,9 +134,7 @@ def prepare(sources: pl.DataFrame, features: Sequence[Feature], dtype: type = fl
 
     def fill(rows: slice, block: np.ndarray) -> None:
         # To turn and to narrow in one step is several times slower.
-        matrix[rows] = np.ascontiguousarray(
-            prepare_block(block, features).astype(dtype, copy=False)
-        )
+        matrix[rows] = prepare_block(block, features).astype(dtype, copy=False)
 
     map_blocks(sources, fill)
     return matrix
@@ -138,7 +142,17 @@ def prepare(sources: pl.DataFrame, features: Sequence[Feature], dtype: type = fl
 
 def compress(values: np.ndarray, unit: float | None) -> np.ndarray:
     """A logarithm that takes zero and negative values, and does not depend on the units."""
-    return values if unit is None else np.copysign(np.log1p(np.abs(values) * (1 / unit)), values)
+    if unit is not None:
+        _compress_in_place(values := np.array(values, float), unit)
+    return values
+
+
+def _compress_in_place(values: np.ndarray, unit: float) -> None:
+    values *= 1 / unit
+    if (values < 0).any():
+        np.copysign(np.log1p(np.abs(values)), values, out=values)
+    else:
+        np.log1p(values, out=values)
 
 
 def expand(values: Any, unit: float | None) -> Any:

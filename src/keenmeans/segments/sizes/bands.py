@@ -39,9 +39,9 @@ class Bands(Number, frozen=True, tag="bands", kw_only=True):
     def band_of(self, values: np.ndarray) -> np.ndarray:
         return self.thresholds[1:-1].searchsorted(values, side="right")
 
-    def prepared(self, values: np.ndarray) -> np.ndarray:
-        middles = Number.prepared(self, self.middles)
-        return np.where(np.isnan(values), np.nan, middles[self.band_of(values)])
+    def prepare(self, values: np.ndarray) -> None:
+        Number.prepare(self, middles := self.middles)
+        np.copyto(values, middles[self.band_of(values)], where=~np.isnan(values))
 
 
 def round_step(least: float) -> float:
