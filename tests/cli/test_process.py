@@ -17,7 +17,7 @@ import pytest
 
 import keenmeans
 
-COMMAND = [sys.executable, "-m", "keenmeans.cli"]
+COMMAND = [sys.executable, "-m", "keenmeans"]
 
 
 def start(line, **options):

@@ -1,0 +1,7 @@
+"""`python -m keenmeans`."""
+
+import sys
+
+from keenmeans.cli import main
+
+sys.exit(main())
