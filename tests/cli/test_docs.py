@@ -3,8 +3,11 @@
 import json
 import re
 import runpy
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -14,15 +17,18 @@ from keenmeans.segments.loading import json_schema
 
 ROOT = Path(__file__).parents[2]
 
-
 PAGES = [
-    path.relative_to(ROOT).as_posix() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
+    path.relative_to(ROOT).as_posix()
+    for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"), ROOT / "examples/README.md")
 ]
-RUNNABLE = ["README.md", *(f"docs/{name}.md" for name in ("segmenting", "refitting", "sizes"))]
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def section(page, heading):
+    return re.search(rf"(?ms)^#+ {heading}$(.*?)^## ", (ROOT / page).read_text("utf-8"))[1]
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +36,9 @@ def _examples_folder(folder):
     (folder / "examples").symlink_to(ROOT / "examples")
 
 
-@pytest.mark.parametrize("page", RUNNABLE)
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/tutorial.md", "docs/sizes.md", "docs/watching.md"]
+)
 def test_the_commands_run_and_print_the_tables_shown(run, page):
     lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
     done = [run(line.removeprefix("keenmeans")) for line in lines if line.startswith("keenmeans")]
@@ -39,12 +47,39 @@ def test_the_commands_run_and_print_the_tables_shown(run, page):
         assert table in "".join(output for _, output, _ in done)
 
 
-@pytest.mark.parametrize("page", [*RUNNABLE, "docs/estimators.md"])
-def test_the_python_examples_run(page):
-    examples = blocks(page, "python")
-    assert examples
-    for example in examples:
-        exec(example, {})
+def run_examples(page):
+    names = {}
+    exec("\n".join(blocks(page, "python")), names)
+    return names
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/scikit-learn.md"])
+def test_the_estimator_examples_run(page):
+    assert run_examples(page)["KMeans"] is keenmeans.KMeans
+
+
+def test_the_python_examples_give_what_the_page_shows(capsys):
+    names = run_examples("docs/python.md")
+    assert capsys.readouterr().out.endswith(blocks("docs/python.md", "text")[0])
+    assert Path("out/map.png").stat().st_size
+    charts = section("docs/python.md", "Charts")
+    assert list(names["charts"]) == re.findall(r"(?m)^\| `(\w+)` \|", charts)
+
+
+def test_the_database_example_runs():
+    with closing(sqlite3.connect("shop.db")) as shop:
+        pd.read_csv("customers.csv").to_sql("customers", shop, index=False)
+    assert run_examples("docs/databases.md")["result"].model.fit.rows == 600
+
+
+@pytest.mark.parametrize("command", ["segment", "assign", "sql", "sizes", "watch"])
+def test_the_page_of_commands_has_every_option_and_no_other(run, command):
+    def options_in(text):
+        return set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", text))
+
+    shared = options_in(section("docs/commands.md", "Commands"))
+    own = options_in(section("docs/commands.md", f"`{command}`"))
+    assert own <= options_in(run(f"{command} --help")[1]) <= own | shared
 
 
 @pytest.mark.parametrize("page", sorted(PAGES))

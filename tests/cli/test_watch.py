@@ -1,29 +1,9 @@
-import re
 from pathlib import Path
 
 import polars as pl
 import pytest
 
-ROOT = Path(__file__).parents[2]
 SIX = "watch six_customers.csv -k 2"
-
-
-def blocks(language):
-    page = (ROOT / "docs/watching.md").read_text("utf-8")
-    return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
-
-
-def test_the_command_in_the_docs_prints_what_they_show(run, folder):
-    (folder / "examples").symlink_to(ROOT / "examples")
-    status, output, _ = run(blocks("sh")[0].removeprefix("keenmeans"))
-    assert (status, output) == (0, blocks("text")[0])
-    assert re.findall(r"at inertia (\S+)\.", output) == ["16", "125.5"]
-    assert Path("watch.html").exists()
-
-
-def test_the_python_in_the_docs_prints_what_they_show(capsys):
-    exec(blocks("python")[0], {})
-    assert capsys.readouterr().out == blocks("text")[1]
 
 
 def test_with_scaling_the_start_and_the_centres_stay_in_the_table_s_units(run):

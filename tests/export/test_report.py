@@ -242,13 +242,3 @@ def test_the_report_is_saved_with_the_other_files_or_nothing_is(tmp_path, monkey
     with pytest.raises(ZeroDivisionError):
         shop.save(tmp_path / "b")
     assert not (tmp_path / "b").exists()
-
-
-def test_the_example_in_the_docs_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("examples").symlink_to(ROOT / "examples")
-    page = (ROOT / "docs" / "report.md").read_text("utf-8")
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
-    assert Path("map.png").stat().st_size
-    assert list(names["charts"]) == re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
