@@ -7,6 +7,7 @@ import os
 import threading
 import zipfile
 from datetime import date, datetime
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -59,6 +60,7 @@ FILES = {
     "utf-16": lambda: CSV.replace(",", "\t").encode("utf-16"),
     "cp1252": lambda: CSV.encode("cp1252"),
     "xlsx": lambda: workbook(Data=ROWS),
+    "xls": Path(__file__).with_name("synthetic.xls").read_bytes,  # ROWS, as Excel 97 saves them
     "ods": ods,
     "parquet": parquet,
     "jsonl": lambda: FRAME.write_ndjson().encode(),

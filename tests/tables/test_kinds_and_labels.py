@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from keenmeans.tables.table import Table
-from keenmeans.tables.values import kind_of, labels
+from keenmeans.tables.values import keys, kind_of, labels
 
 
 @pytest.mark.parametrize(
@@ -88,3 +88,13 @@ def test_one_value_has_one_label(expected, spellings):
 )
 def test_a_word_for_nothing_may_be_a_category(cells, is_label):
     assert labels(Table(pl.DataFrame({"a": cells})), "a")[0] == (cells[0] if is_label else None)
+
+
+@pytest.mark.parametrize("odd", ["007", "+7", "7.0", " 7", "-0", "n/a", "'7", None])
+@pytest.mark.parametrize("count", [20, 2000])
+def test_keys_are_equal_just_where_labels_are(odd, count):
+    table = Table(pl.DataFrame({"id": [odd, *map(str, range(count))]}))
+    found, spelt = keys(table, "id"), labels(table, "id")
+    assert found.is_first_distinct().equals(spelt.is_first_distinct())
+    assert spelt[0] == {"7.0": "7", " 7": "7", "'7": "7", "n/a": None}.get(odd, odd)
+    assert table.cells["id"][0] == odd

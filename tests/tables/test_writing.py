@@ -15,7 +15,9 @@ def written(frame):
     return list(csv.reader(io.StringIO(spreadsheet_safe(frame).write_csv(), newline="")))
 
 
-@pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1+1", " =1", "-inf"])
+@pytest.mark.parametrize(
+    "text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1+1", " =1", "\xa0=1", "-inf"]
+)
 @pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
 def test_a_formula_is_written_as_text_in_cells_and_in_the_header(text, dtype):
     frame = pl.DataFrame({text: pl.Series([text, "plain", None], dtype=dtype), "n": [1, 2, 3]})
@@ -63,3 +65,9 @@ def test_our_own_output_reads_back_to_the_same_values(read, parsed, tmp_path, co
 def test_an_id_with_points_is_written_as_it_came(read):
     table = read("id;a\n12.345.678;1,5\n12.345.679;2,5\n")
     assert table.cells_with(pl.DataFrame({"n": [0, 1]})).row(0) == ("12.345.678", "1.5", 0)
+
+
+def test_only_the_formulas_among_numbers_are_guarded_and_the_frame_is_left_alone():
+    frame = pl.DataFrame({"n": ["12", "-3.5", "-3+5", None, "=7", "8"]})
+    assert spreadsheet_safe(frame)["n"].to_list() == ["12", "-3.5", "'-3+5", None, "'=7", "8"]
+    assert frame["n"][2] == "-3+5"

@@ -147,21 +147,24 @@ def read_rows(
 def _with_dialect(data: bytes, name: str, reading: Reading) -> _Text:
     if reading.separator:
         return _Text(data, name, reading.separator, None)
-    from clevercsv import Detector
-
     lines = data[:_SAMPLED_BYTES].translate(None, _NOT_QUOTES).decode(errors="ignore").split("\n")
     lines = lines[:-1] if len(data) > _SAMPLED_BYTES and len(lines) > 1 else lines
     lines = [line.rstrip("\r") for line in lines if line.strip()][:_SAMPLED_LINES]
     sample = "\n".join(lines)
     # Prose is full of spaces, so they are on offer only where nothing else is.
     offered = [mark for mark in _SEPARATORS if mark != " " and mark in sample] or [" "]
+    may_escape = b'\\"' in data[:_SAMPLED_BYTES]
+    if offered == [","] and not may_escape:  # There is nothing to choose, and the import is slow.
+        return _Text(data, name, ",", None)
+    from clevercsv import Detector
+
     dialect = Detector().detect(sample, delimiters=offered)
     if dialect is None and len(offered) > 1:
         raise InputError(f"The separator of {name} is unclear. Name it with --separator.")
     separator = dialect.delimiter or "," if dialect else offered[0]
     if separator == " " and " " not in "".join(lines[-1:]).strip():  # One column: "total spend".
         separator = ","
-    is_escaped = dialect and dialect.escapechar == "\\" and b'\\"' in data[:_SAMPLED_BYTES]
+    is_escaped = may_escape and dialect and dialect.escapechar == "\\"
     return _Text(data, name, separator, "\\" if is_escaped else None)
 
 
@@ -200,25 +203,27 @@ def _read_fast(text: _Text, heading: Heading) -> tuple[pl.DataFrame, pl.Series |
     except pl.exceptions.PolarsError:
         if b'"' not in text.data:  # Then a line is a row, and a long one is quickly found.
             width = len(heading.names)
-            for offset in (_line_widths(text, heading) > width).arg_true().head(1):
+            for offset in (_widths(_lines(text, heading), text) > width).arg_true().head(1):
                 if _is_filled(row := next(text.rows(heading.first_line + offset))):
                     line = text.place(row.line)
                     raise _wrong_width(text, line, len(row.fields), width) from None
         return None
     # Polars pads a short row with blanks, so only a blank last cell calls for a count.
-    if not cells.to_series(-1).has_nulls():
+    if not (is_padded := cells.to_series(-1).alias("cell").is_null()).any():
         return cells, None
-    if len(widths := _line_widths(text, heading)) == cells.height:
-        return cells, widths
+    if len(lines := _lines(text, heading)) == cells.height:  # unless a cell holds a line break
+        return cells, _widths(lines.set(~is_padded, None), text)
     return cells, pl.Series([len(row.fields) for row in text.rows(heading.first_line)])
 
 
-def _line_widths(text: _Text, heading: Heading) -> pl.Series:
-    """The fields on each line. They are the rows' too, unless some cell holds a line break."""
-    line = pl.first().str.replace_all('"[^"]*"', "") if b'"' in text.data else pl.first()
-    lines = pl.scan_lines(text.data).slice(heading.first_line - 1)
-    widths = lines.select(line.str.count_matches(text.separator, literal=True) + 1)
-    return widths.collect().to_series()
+def _lines(text: _Text, heading: Heading) -> pl.Series:
+    return pl.scan_lines(text.data).slice(heading.first_line - 1).collect().to_series()
+
+
+def _widths(lines: pl.Series, text: _Text) -> pl.Series:
+    """The fields on each line."""
+    unquoted = lines.str.replace_all('"[^"]*"', "") if b'"' in text.data else lines
+    return unquoted.str.count_matches(text.separator, literal=True) + 1
 
 
 def _read_slowly(text: _Text, heading: Heading) -> tuple[pl.DataFrame, pl.Series]:

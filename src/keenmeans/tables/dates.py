@@ -29,6 +29,7 @@ _TIME = (
     r"(?:T|,?\s+(?:at\s+)?|:)[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?"
     r"(?:\s*[AaPp]\.?[Mm]\.?)?(?:\s*[A-Z]{1,5})?(?:\s*[-+][0-9]{2}(?::?[0-9]{2})?)?"
 )
+_ISO_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _DAY, _MONTH, _WORD = r"(?P<day>\d\d?)", r"(?P<month>\d\d?)", r"(?P<month>[^\W\d_]{3,10})"
 _YEAR, _ANY_YEAR = r"(?P<year>\d{4})", r"(?P<year>\d{4}|\d\d)"
@@ -73,8 +74,9 @@ def read_dates(table: "Table", name: str, advice: str) -> pl.Series:
         text = text.cast(pl.String)
     elif cells.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
         text = cells.cast(pl.String)
-        if text.str.contains(":", literal=True).any():
-            text = text.str.replace(_TIME, "")
+        if any(":" in cell for cell in filled_sample(text)):  # Or every cell would be distinct.
+            is_iso = text.str.contains(f"^{_ISO_DAY}(?:{_TIME})?$").all()
+            text = text.str.head(10) if is_iso else text.str.replace(_TIME, "")
     else:
         held = cells.dtype.base_type()
         raise InputError(f"Column {name!r} holds {held} values, not dates. {advice}".strip())

@@ -82,7 +82,9 @@ class FileTable(Table):
 def _is_empty(cells: pl.Series) -> pl.Series:
     if cells.dtype != pl.String:
         return cells.is_null()
-    return cells.str.strip_chars(PADDING).fill_null("") == ""
+    is_empty = ((cells < "!") | (cells > "~")).fill_null(True)  # or else it starts with no padding
+    rows = is_empty.arg_true()
+    return is_empty.scatter(rows, cells.gather(rows).str.strip_chars(PADDING).fill_null("") == "")
 
 
 def _empty_rows(table: Table, is_end: bool) -> list[int]:

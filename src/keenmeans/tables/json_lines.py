@@ -1,7 +1,6 @@
 """JSON Lines, and a JSON array of objects. Nested objects become columns such as `home.city`."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -10,8 +9,6 @@ import polars as pl
 from keenmeans.errors import InputError
 from keenmeans.tables.limits import check_width
 from keenmeans.tables.objects import column_of
-
-JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
 
 
 def read_json(data: bytes, name: str) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from keenmeans.tables.blanks import ALWAYS_BLANK, BLANK, PADDING, filled_sample
+from keenmeans.tables.blanks import ALWAYS_BLANK, BLANK, PADDING, filled_sample, spread
 
 # In these cases alone: Nan and Nat are people.
 _NOT_LABELS = {case(word) for word in ALWAYS_BLANK for case in (str.lower, str.upper)}
@@ -26,6 +26,9 @@ _TIDYING = (
     (r"^(?:True|TRUE)$", "true"),
     (r"^(?:False|FALSE)$", "false"),
 )
+_TO_REPLACE = "|".join(pattern for pattern, _ in _TIDYING)
+_UNTIDY = f"[^ -~]|^ | $|{_TO_REPLACE}"
+_FEW_LABELS = 500  # in a sample of 1,000 cells
 
 
 def read_labels(cells: pl.Series, expected: Sequence[str] = ()) -> pl.Series:
@@ -37,10 +40,24 @@ def read_labels(cells: pl.Series, expected: Sequence[str] = ()) -> pl.Series:
         is_whole = (cells == cells.floor()) & whole.is_not_null()
         return whole.cast(pl.String).zip_with(is_whole, cells.fill_nan(None).cast(pl.String))
     text = as_text(cells)
+    if spread(text).n_unique() > _FEW_LABELS:  # To find the distinct ones would take longer.
+        return _tidy(text, expected)
     distinct = text.unique(maintain_order=True)  # So that its sample is the same each time.
     tidy = _tidy(distinct, expected)
     changed = distinct.ne_missing(tidy)
     return text.replace(distinct.filter(changed), tidy.filter(changed)) if changed.any() else text
+
+
+def read_keys(cells: pl.Series) -> pl.Series:
+    """Equal just where the labels are. Integers are far quicker to compare than their digits."""
+    if cells.dtype.is_integer():
+        return cells
+    if cells.dtype == pl.String:
+        whole = cells.cast(pl.Int64, strict=False)
+        is_whole = whole.null_count() == cells.null_count()
+        if is_whole and (cells.filter(cells < "1") == "0").all():  # 007 is not 7
+            return whole
+    return read_labels(cells)
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -60,15 +77,18 @@ def cell_as_text(cell: object) -> str | None:
     return None if cell is None else str(cell)
 
 
-def _tidy(distinct: pl.Series, expected: Sequence[str]) -> pl.Series:
-    text = distinct.str.strip_chars(PADDING).str.normalize("NFC")
-    if text.str.contains("|".join(pattern for pattern, _ in _TIDYING)).any():
-        for pattern, replacement in _TIDYING:
-            text = text.str.replace_all(pattern, replacement)
+def _tidy(text: pl.Series, expected: Sequence[str]) -> pl.Series:
+    if len(rows := text.str.contains(_UNTIDY).arg_true()):
+        odd = text.gather(rows).str.strip_chars(PADDING).str.normalize("NFC")
+        if odd.str.contains(_TO_REPLACE).any():
+            for pattern, replacement in _TIDYING:
+                odd = odd.str.replace_all(pattern, replacement)
+        text = text.clone().scatter(rows, odd)
     others = filled_sample(pl.Series(expected, dtype=pl.String) if expected else text)
     blanks = set(_NOT_LABELS)
     if 2 * sum(bool(re.search(r"\d", label)) for label in others) > len(others):
         blanks |= _DOUBTFUL  # Among IDs, None would pass for the best customer of all.
     elif others and not any(map(_REGION.fullmatch, others)):
         blanks.add("NA")  # R's blank, unless it is North America or Namibia.
-    return text.set(text.is_in(list(blanks - {*expected})), None)
+    is_blank = text.is_in(list(blanks - {*expected}))
+    return text.set(is_blank, None) if is_blank.any() else text

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date, datetime
 
+import numpy as np
 import polars as pl
 
 from keenmeans.tables.blanks import is_blank
@@ -23,12 +24,13 @@ def column_of(values: Sequence[object]) -> pl.Series:
         if types in ({bool}, {int}, {date}):
             return pl.Series(values, dtype=pl.Int64 if int in types else None)
         if types in ({float}, {int, float}):
-            floats = pl.Series(values, dtype=pl.Float64, strict=False).fill_nan(None)
-            is_exact = (floats.abs() < _LARGEST_EXACT).all()
-            if is_exact and (floats == floats.floor()).all():
-                return floats.cast(pl.Int64)
+            floats = np.array(values, float)
+            known = floats[~np.isnan(floats)]
+            is_exact = np.abs(known).max(initial=0) < _LARGEST_EXACT
+            if is_exact and (known == known.round()).all():
+                return pl.Series(floats, nan_to_null=True).cast(pl.Int64)
             if is_exact or int not in types:
-                return floats
+                return pl.Series(floats, nan_to_null=True)
     except (TypeError, OverflowError):  # An integer too long for 64 bits.
         pass
     return pl.Series(list(map(text_of, values)), dtype=pl.String)

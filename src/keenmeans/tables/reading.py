@@ -1,4 +1,4 @@
-"""From whatever the user passed to a `Table`. A file is known chiefly by its bytes."""
+"""From whatever the user passed to a `Table`."""
 
 import io
 import os
@@ -14,24 +14,17 @@ from narwhals.dependencies import is_pandas_dataframe, is_pyarrow_table
 from keenmeans.errors import InputError
 from keenmeans.tables.csv_table import read_csv
 from keenmeans.tables.database import is_database, read_database
-from keenmeans.tables.decoding import GZIP_MARK, as_utf8, gunzip
+from keenmeans.tables.decoding import as_utf8, gunzip
+from keenmeans.tables.formats import PARQUET_MARK, format_of
 from keenmeans.tables.frames import ArrayTable, from_array, from_arrow, from_pandas
-from keenmeans.tables.json_lines import JSON_START, frame_of_records, read_json
+from keenmeans.tables.json_lines import frame_of_records, read_json
 from keenmeans.tables.limits import check_width
 from keenmeans.tables.options import AUTOMATIC, Reading
+from keenmeans.tables.parquet import ParquetTable, scanning
 from keenmeans.tables.paths import read_bytes, user_path
-from keenmeans.tables.table import Table, first_line, side_by_side
+from keenmeans.tables.table import Table, first_line
 from keenmeans.tables.totals import find_totals
-from keenmeans.tables.workbook import WORKBOOK_MARKS, read_workbook
-
-_PARQUET_MARK = b"PAR1"
-
-
-class ParquetTable(Table):
-    saved_suffix = ".parquet"
-
-    def cells_with(self, added: pl.DataFrame) -> pl.DataFrame:
-        return side_by_side(self.cells, added)
+from keenmeans.tables.workbook import read_workbook
 
 
 def read_table(source: Any, reading: Reading = AUTOMATIC) -> Table:
@@ -49,33 +42,29 @@ def read_table(source: Any, reading: Reading = AUTOMATIC) -> Table:
         return _as_given(_from_memory(source), reading)
     path = user_path(source)
     # Absolute, so that the input is still recognised after a change of working folder.
-    if path.is_file() and read_bytes(path, len(_PARQUET_MARK)) == _PARQUET_MARK:
+    if path.is_file() and read_bytes(path, len(PARQUET_MARK)) == PARQUET_MARK:
         return _from_parquet(path.absolute(), path.name, path.absolute(), reading)
     return _from_bytes(read_bytes(path), path.name, path.absolute(), reading)
 
 
 def _from_bytes(data: bytes, name: str, path: Path | None, reading: Reading) -> Table:
-    if data.startswith(GZIP_MARK):
+    if format_of(data, name) == "gzip":
         data = gunzip(data, name)
-    if data.startswith(WORKBOOK_MARKS):
+    if format_of(data, name) == "workbook":
         return read_workbook(data, name, path, reading)
     if reading.sheet is not None:
         raise InputError(f"--sheet is for workbooks, and {name} is not one.")
-    if data.startswith(_PARQUET_MARK) or name.endswith(".parquet"):
+    if format_of(data, name) == "parquet":
         return _from_parquet(io.BytesIO(data), name, path, reading)
     data, notes = as_utf8(data, reading.encoding, name)
-    if JSON_START.match(data) or (data and name.lower().endswith((".json", ".jsonl", ".ndjson"))):
+    if format_of(data, name) == "json":
         return _as_given(Table(read_json(data, name), path, notes=notes), reading)
     return read_csv(data, name, path, reading, notes)
 
 
 def _from_parquet(file: Path | io.BytesIO, name: str, path: Path | None, reading: Reading) -> Table:
-    try:
-        rows = pl.scan_parquet(file, glob=False, hive_partitioning=False)
-        check_width(len(rows.collect_schema()))
+    with scanning(file, name) as rows:
         return _as_given(ParquetTable(rows.collect(), path), reading)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(f"{name} cannot be read as Parquet: {first_line(error)}") from error
 
 
 def _from_memory(source: Any) -> Table:

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -12,6 +13,7 @@ import polars as pl
 from keenmeans.errors import InputError
 from keenmeans.tables import limits
 from keenmeans.tables.file_table import FileTable
+from keenmeans.tables.formats import ZIP_MARK
 from keenmeans.tables.heading import HEAD_ROWS, Row, find_heading, value_kind
 from keenmeans.tables.objects import column_of, text_of
 from keenmeans.tables.options import Reading
@@ -19,9 +21,6 @@ from keenmeans.tables.table import first_line, listing
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
-
-ZIP_MARK = b"PK\x03\x04"
-WORKBOOK_MARKS = (ZIP_MARK, b"\xd0\xcf\x11\xe0")
 
 
 class _Sheet(NamedTuple):
@@ -57,19 +56,22 @@ def read_workbook(data: bytes, name: str, path: Path | None, reading: Reading) -
     rows = sheet.cells.to_python()[heading.first_line - _top(sheet.cells) :]
     columns = list(zip(*rows, strict=True)) or [()] * len(heading.names)
     del rows
-    values = {
-        name: [None if cell == "" else cell for cell in column]
-        for name, column in zip(heading.names, columns, strict=True)
-    }
-    cells = pl.DataFrame({name: column_of(column) for name, column in values.items()})
+    values = dict(zip(heading.names, columns, strict=True))
+    cells = pl.DataFrame({name: _column(column) for name, column in values.items()})
     table = FileTable(cells, path, notes=notes, reading=reading, first_line=heading.first_line)
     table = table.tidied(heading)
     if table.offsets is None:
         return table
     # A label such as Total made text of its whole column.
     kept = table.offsets.to_list()
-    retyped = {name: column_of([values[name][row] for row in kept]) for name in table.cells.columns}
+    retyped = {name: _column([values[name][row] for row in kept]) for name in table.cells.columns}
     return replace(table, cells=pl.DataFrame(retyped))
+
+
+def _column(values: Sequence[object]) -> pl.Series:
+    """calamine gives an empty cell as empty text."""
+    cells = column_of(values)
+    return cells.replace("", None) if cells.dtype == pl.String else cells
 
 
 def _filled_sheets(data: bytes, name: str, wanted: str | None) -> list[_Sheet]:

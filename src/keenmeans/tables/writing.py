@@ -86,10 +86,10 @@ def _harmless(cells: pl.Series) -> pl.Series:
     if isinstance(cells.dtype, pl.Enum) and not cells.dtype.categories.str.contains(_FORMULA).any():
         return cells
     text = as_text(cells)
-    # The least and the greatest cell show, far sooner than a search, that all start with a digit.
-    if str(text.min()) >= "0" and str(text.max()) < ":":
-        return text
-    suspect = text.str.contains(_FORMULA)
-    if not suspect.any() or text.filter(suspect).str.contains(_NUMBER).all():
-        return text
-    return ("'" + text).zip_with(suspect & ~text.str.contains(_NUMBER), text)
+    # Comparisons rule out all that starts with a digit or a letter, far sooner than a search.
+    is_odd = text < "0"
+    if (is_beyond_digits := text >= ":").any():
+        is_odd |= is_beyond_digits & ((text < "A") | (text > "z"))
+    odd = text.gather(rows := is_odd.arg_true())
+    is_run = odd.str.contains(_FORMULA) & ~odd.str.contains(_NUMBER)
+    return text.scatter(rows.filter(is_run), "'" + odd.filter(is_run)) if is_run.any() else text

@@ -10,15 +10,13 @@ from urllib.parse import unquote
 import polars as pl
 
 from keenmeans.errors import InputError
-from keenmeans.tables.decoding import GZIP_MARK
-from keenmeans.tables.json_lines import JSON_START
+from keenmeans.tables.formats import format_of
 from keenmeans.tables.options import Reading
 from keenmeans.tables.parts.parquet import parquet_parts
 from keenmeans.tables.parts.part import Part, WholeFile, check_names, stamp_of
 from keenmeans.tables.parts.text import GROWTH, text_parts
 from keenmeans.tables.paths import read_bytes
 from keenmeans.tables.table import listing
-from keenmeans.tables.workbook import WORKBOOK_MARKS
 
 _TABLE_FILE = re.compile(r"(?i).*\.(?:parquet|pq|(?:csv|tsv)(?:\.gz)?)")
 _PACKING = 4  # the usual ratio of gzip, on tables
@@ -71,14 +69,13 @@ def _files_in(folder: Path) -> Iterator[Path]:
 
 def _cut(path: Path, name: str, reading: Reading, most_bytes: int) -> list[Part]:
     start = read_bytes(path, 1024)
-    if reading.sheet is None and (start.startswith(b"PAR1") or name.endswith(".parquet")):
+    kind = format_of(start, name)
+    if kind == "parquet" and reading.sheet is None:
         return parquet_parts(path, name, reading, most_bytes)
-    is_packed = start.startswith((GZIP_MARK, *WORKBOOK_MARKS))
-    is_json = JSON_START.match(start) or name.lower().endswith((".json", ".jsonl", ".ndjson"))
-    if not (is_packed or is_json or reading.sheet or b"\0" in start):  # UTF-16 is full of zeros
+    if kind == "text" and reading.sheet is None and b"\0" not in start:  # UTF-16 is full of zeros
         return text_parts(path, name, reading, most_bytes)
     stamp = stamp_of(path)
-    size = stamp[0] * GROWTH * (_PACKING if is_packed else 1)
+    size = stamp[0] * GROWTH * (_PACKING if kind in ("gzip", "workbook") else 1)
     return [WholeFile(path=path, name=name, reading=reading, stamp=stamp, n_rows=0, n_bytes=size)]
 
 

@@ -1,18 +1,16 @@
 """Cutting a Parquet file into runs of rows."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from keenmeans.errors import InputError
-from keenmeans.tables.limits import check_width
 from keenmeans.tables.options import Reading
+from keenmeans.tables.parquet import ParquetTable, scanning
 from keenmeans.tables.parts.part import Part, stamp_of
-from keenmeans.tables.reading import ParquetTable
-from keenmeans.tables.table import Table, first_line
+from keenmeans.tables.table import Table
 from keenmeans.tables.totals import find_totals
 
 _GLANCE = 1000  # rows
@@ -25,7 +23,7 @@ class ParquetPart(Part):
     is_end: bool
 
     def _read(self, columns: Collection[str] | None) -> Table:
-        with _scanning(self.path, self.name) as rows:
+        with scanning(self.path, self.name) as rows:
             if columns is not None:
                 names = enumerate(self.own_schema or ())
                 rows = rows.select(pl.nth([at for at, name in names if name in columns] or [0]))
@@ -45,9 +43,8 @@ class ParquetPart(Part):
 
 def parquet_parts(path: Path, name: str, reading: Reading, most_bytes: int) -> list[Part]:
     stamp = stamp_of(path)
-    with _scanning(path, name) as rows:
+    with scanning(path, name) as rows:
         schema, height = rows.collect_schema(), rows.select(pl.len()).collect().item()
-        check_width(len(schema))
         # Numbers count as float64, which they become.
         others = rows.select(pl.selectors.exclude(pl.selectors.numeric())).head(_GLANCE).collect()
     row_bytes = 8 * (len(schema) - others.width) + _TEXT_VIEW * others.width
@@ -68,11 +65,3 @@ def parquet_parts(path: Path, name: str, reading: Reading, most_bytes: int) -> l
         )
         for first in range(0, max(height, 1), size)
     ]
-
-
-@contextmanager
-def _scanning(path: Path, name: str) -> Iterator[pl.LazyFrame]:
-    try:
-        yield pl.scan_parquet(path, glob=False, hive_partitioning=False)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(f"{name} cannot be read as Parquet: {first_line(error)}") from error

@@ -22,7 +22,7 @@ class Part(ABC):
     name: str  # for messages
     reading: Reading
     stamp: tuple[int, int]  # the file's size and time when it was opened
-    n_rows: int  # of text, only a count of lines until the part has been read
+    n_rows: int  # of text, only an estimate until the part has been read
     n_bytes: int  # roughly, of its cells in memory
     own_schema: pl.Schema | None = None  # None until it has been read
     keys: Mapping[str, str | None] = field(default_factory=dict)  # from folders such as year=2024

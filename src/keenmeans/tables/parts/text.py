@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 import polars as pl
 
 from keenmeans.tables.csv_table import Layout, find_layout, read_rows, with_plain_line_ends
@@ -42,20 +43,21 @@ def text_parts(path: Path, name: str, reading: Reading, most_bytes: int) -> list
             if encoding is None and not data.isascii():
                 encoding = detect_encoding(data, name)
             head = head or data
-            runs.append((len(data), data.count(b"\n") + (not data.endswith(b"\n"))))
+            runs.append((len(data), *_lines_and_rows(data)))
     encoding = encoding or "ascii"
     notes = () if reading.encoding else notes_on_guessing(encoding)
     layout = find_layout(_decoded(head, encoding, name, 0), name, reading, notes)
+    runs[:1] = [(len(head), *_lines_and_rows(head, layout.heading.first_line))]
     parts: list[Part] = []
     first_byte = lines_before = 0
-    for length, lines in runs:
+    for length, lines, rows in runs:
         parts.append(
             TextPart(
                 path=path,
                 name=name,
                 reading=reading,
                 stamp=stamp,
-                n_rows=max(lines - (0 if parts else layout.heading.first_line - 1), 0),
+                n_rows=rows,
                 n_bytes=GROWTH * length,
                 # A file that is read whole may turn out to have empty columns, which are dropped.
                 own_schema=(
@@ -73,6 +75,15 @@ def text_parts(path: Path, name: str, reading: Reading, most_bytes: int) -> list
         )
         first_byte, lines_before = first_byte + length, lines_before + lines
     return parts
+
+
+def _lines_and_rows(data: bytes, first_line: int = 1) -> tuple[int, int]:
+    """A line ends a row unless it is empty or within quotes. Rows count from `first_line`."""
+    text = np.frombuffer(data if data.endswith(b"\n") else data + b"\n", np.uint8)
+    ends, quotes = np.flatnonzero(text == ord("\n")), np.flatnonzero(text == ord('"'))
+    is_filled = np.diff(ends, prepend=-1) > 1 + (text[ends - 1] == ord("\r"))
+    is_row = is_filled & (quotes.searchsorted(ends) % 2 == 0)
+    return len(ends), int(is_row[first_line - 1 :].sum())
 
 
 def _decoded(data: bytes, encoding: str, name: str, lines_before: int) -> bytes:
