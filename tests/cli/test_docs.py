@@ -1,6 +1,5 @@
 """The examples in the docs run, and show what the program gives."""
 
-import json
 import re
 import runpy
 import sqlite3
@@ -13,7 +12,6 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import keenmeans
-from keenmeans.segments.loading import json_schema
 
 ROOT = Path(__file__).parents[2]
 
@@ -92,11 +90,6 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
-
-
-def test_the_schema_is_that_of_the_models():
-    saved = json.loads((ROOT / "docs/model.schema.json").read_text("utf-8"))
-    assert saved == json.loads(json.dumps(json_schema()))
 
 
 def test_the_model_shown_is_the_model_saved():

@@ -4,6 +4,7 @@ import json
 import math
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -12,6 +13,8 @@ from polars.testing import assert_frame_equal
 
 import keenmeans
 from keenmeans.errors import InputError
+from keenmeans.segments.model import Model
+from keenmeans.segments.sizes.model import SizeModel
 
 # Synthetic. Never regenerate these files: every later release must open them as they are.
 SAVED = Path(__file__).with_name("saved_models")
@@ -34,7 +37,8 @@ def test_one_row_gets_what_it_gets_among_others():
     rows = pl.read_csv(SAVED / "1_every_kind.rows.csv", try_parse_dates=True)
     rows = rows.with_columns(pl.col("member") == "yes")
     odd = rows.with_columns(plan=pl.lit(" PLUS"), spend=pl.lit("$1,200.50"))
-    for table in (rows, rows.with_columns(spend=1e9), odd):
+    typed_in = rows.with_columns(pl.col("spend").cast(pl.String))
+    for table in (rows, rows.with_columns(spend=1e9), odd, typed_in):
         for row in (together := model.assign(table.head(8))).iter_slices(1):
             assert_frame_equal(model.assign(row[table.columns]), row, check_exact=True)
             added = row.drop(table.columns).to_dicts()[0]
@@ -130,3 +134,9 @@ def test_a_file_cut_or_garbled_anywhere_is_refused(tmp_path):
             (tmp_path / "model.json").write_bytes(damaged)
             with pytest.raises(InputError, match="damaged"):
                 keenmeans.load(tmp_path / "model.json")
+
+
+def test_the_published_schema_is_that_of_the_models():
+    saved = json.loads((Path(__file__).parents[2] / "docs/model.schema.json").read_text("utf-8"))
+    kinds, parts = json.loads(json.dumps(msgspec.json.schema_components([Model, SizeModel])))
+    assert (saved["anyOf"], saved["$defs"]) == (kinds, parts)

@@ -22,7 +22,7 @@ def names_of(columns, labels):
     sources = sources_of(used, features)
     members = Members(pl.Series(labels, dtype=pl.Int32), max(labels) + 1)
     means = feature_means(features, tally(used, members.labels, members.k, {}), {})
-    return name_segments(contrast(features, sources, members, means, are_orders=False))
+    return name_segments(contrast(features, sources, members, means, are_orders=False)).names
 
 
 def test_names_use_the_columns_own_words_without_units():
@@ -58,7 +58,7 @@ def test_an_outlier_does_not_make_its_segment_high():
 
 def test_a_skew_that_everyone_shares_does_not_make_a_segment_low():
     columns = {"age": [20] * 4 + [60] * 4, "spend": [1, 1, 1, 100] * 2}
-    assert names_of(columns, [0] * 4 + [1] * 4) == ["Low age", "High age"]
+    assert names_of(columns, [0] * 4 + [1] * 4) == ["Younger", "Older"]
 
 
 def test_segments_with_the_same_means_still_get_distinct_names():
@@ -116,3 +116,21 @@ def test_a_year_has_no_thousands_mark():
 )
 def test_figures_are_readable(value, text):
     assert format_figure(value) == text
+
+
+def test_age_and_tenure_are_put_as_people_put_them():
+    assert names_of({"Age": [20, 30, 40, 50, 60]}, range(5))[:2] == ["Much younger", "Younger"]
+    columns = {"age": [20, 60], "Year_Birth": [2004, 1964], "tenure": [1, 30]}
+    assert names_of(columns, [0, 1]) == ["Younger, short tenure", "Older, long tenure"]
+
+
+def test_a_model_keeps_just_the_claims_that_each_name_makes():
+    table = {"age": [20, 21, 60, 61]}
+    first = keenmeans.segment(table, 2).model
+    assert [each.traits for each in first.segments] == [("low age",), ("high age",)]
+    assert keenmeans.segment(table, previous=first).changes.sentences == []
+    # The name has room for one trait, and "high spend" is only a part of its words.
+    long = "spend on everything that is not food"
+    table = {long: [1, 1, 9, 9], "spend": [1, 2, 8, 9]}
+    high = keenmeans.segment(table, 2).model.segments[1]
+    assert (high.name, high.traits) == (f"High {long}", (f"high {long}",))

@@ -136,3 +136,17 @@ def test_the_columns_can_be_named_and_the_roll_up_refused():
 def test_a_table_of_customers_is_not_taken_for_a_log(columns):
     model = keenmeans.segment({"spend": np.arange(100.0) ** 1.5, **columns}, 2).model
     assert (model.order_log, model.fit.rows) == (None, 100)
+
+
+@pytest.mark.parametrize("prefix", ["", "No. "])
+def test_frequency_counts_each_order_once_and_each_unnumbered_sale(prefix):
+    rng = np.random.default_rng(1)
+    numbers = (prefix + pl.Series(rng.integers(1, 9, 3000)).cast(pl.String)).scatter(
+        rng.choice(3000, 300), None
+    )
+    lines = orders().with_columns(pl.col("amount") - 5, order_id=numbers)
+    counted = {customer: set() for customer in lines["customer_id"]}
+    for line, (customer, _, amount, order) in enumerate(lines.rows()):
+        counted[customer] |= {order or line} if amount >= 0 else set()
+    found = keenmeans.segment(lines, 2).assignments.select("customer_id", "frequency").rows()
+    assert found == [(customer, len(each)) for customer, each in counted.items()]

@@ -293,3 +293,20 @@ def test_the_sample_is_even_on_a_table_made_from_seed_zero():
     group = np.random.default_rng(0).choice(3, 300_000, p=[1 / 3] * 3)
     shares = np.bincount(group[sampling.sampled_rows(0, 300_000, 2)]) / 150_000
     np.testing.assert_allclose(shares, 1 / 3, atol=0.01)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_quoted_and_empty_lines_cost_no_second_pass(table, tmp_path, monkeypatch, ending):
+    text = table.write_csv(line_terminator=ending).replace(f"North{ending}", f"North{ending * 2}")
+    (tmp_path / "t.csv").write_bytes(f"Our customers{ending * 2}{text}".encode())
+    parts, reads, read = open_table(tmp_path / "t.csv", Reading(), "1MB"), [], Part.read
+    monkeypatch.setattr(Part, "read", lambda part: reads.append(part) or read(part))
+    sample = parts.sampled()[1]
+    assert len(reads) == len(parts.parts) > 2
+    assert sample.cells["ref"].cast(int).to_list() == sampling.sampled_rows(0, N, 10).tolist()
+
+
+def test_the_sample_is_the_same_though_reading_drops_rows(table, tmp_path):
+    (tmp_path / "t.csv").write_text(table.write_csv().replace("North\n", "North\n,,,,\n"), "utf-8")
+    sample = open_table(tmp_path / "t.csv", Reading(), "1MB").sampled()[1]
+    assert sample.cells["ref"].cast(int).to_list() == sampling.sampled_rows(0, N, 10).tolist()

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from keenmeans.segments.base_model import BaseModel
-from keenmeans.segments.drift.baseline import MOST_ROWS
+from keenmeans.segments.base_model import BaseModel, Glimpse
 from keenmeans.segments.orders.roll_up import Day
 from keenmeans.segments.placing import (
     count_remarkable,
@@ -22,7 +21,7 @@ from keenmeans.tables.table import Table, renamings
 class _Placed(NamedTuple):
     frame: pl.DataFrame
     counts: Counter[str]
-    glimpse: tuple[pl.DataFrame, pl.DataFrame] | None
+    glimpse: Glimpse | None
     notes: tuple[str, ...]
 
 
@@ -53,7 +52,7 @@ class Batch:
     def frames(self) -> Iterator[pl.DataFrame]:
         """The rows with their added columns, as they are written to a file."""
         rows, counts, notes = self._rows, Counter[str](), []
-        glimpses: list[tuple[pl.DataFrame, pl.DataFrame]] = []
+        glimpses: list[Glimpse] = []
         parts = rows.map(self._place) if isinstance(rows, Parts) else [self._place(rows)]
         for placed in parts:
             counts.update(placed.counts)
@@ -66,9 +65,7 @@ class Batch:
             self.drift = self._model.drift_in(*map(pl.concat, zip(*glimpses, strict=True)))
 
     def _place(self, table: Table) -> _Placed:
-        columns = self._model.read_columns(table)
-        added = self._model.place(columns)
-        glimpse = self._model.glimpse(columns, added, -(-self.n_rows // MOST_ROWS))
+        columns, added, glimpse = self._model.place_part(table, self.n_rows)
         notes = (*table.notes, *notes_on_clashes(table, added.columns))
         frame = table.cells_with(added)
         for column in columns if self._is_typed else ():

@@ -30,6 +30,8 @@ from keenmeans.tables.table import Table, listing
 VERSION = 1
 DRIFT_HEADING = "These rows no longer resemble those that the model was fitted to."
 
+Glimpse = tuple[pl.DataFrame, pl.DataFrame]  # some rows' features, and their added columns
+
 NOT_EMPTY = msgspec.Meta(min_length=1)
 Count = Annotated[int, msgspec.Meta(ge=0)]
 _Coordinate = Annotated[float, msgspec.Meta(ge=-1e150, le=1e150)]  # Squares must not overflow.
@@ -101,9 +103,7 @@ class BaseModel(Heading, frozen=True, forbid_unknown_fields=True):
             cells = (self._name_array(rows) if isinstance(rows, ArrayTable) else rows).cells
             if (quick := self._place_quickly(cells.row(0, named=True))) is not None:
                 return rows.native_with(quick)
-        columns = self.read_columns(rows)
-        added = self.place(columns)
-        glimpse = self.glimpse(columns, added, -(-added.height // MOST_ROWS))
+        _, added, glimpse = self.place_part(rows, rows.cells.height)
         if glimpse and (drift := self.drift_in(*glimpse)):
             warnings.warn("\n".join([DRIFT_HEADING, *drift]), DriftWarning, stacklevel=2)
         return rows.native_with(added)
@@ -151,11 +151,13 @@ class BaseModel(Heading, frozen=True, forbid_unknown_fields=True):
         """The columns that `assign` adds to a table."""
         raise NotImplementedError
 
-    def glimpse(
-        self, columns: Sequence[Column], added: pl.DataFrame, stride: int
-    ) -> tuple[pl.DataFrame, pl.DataFrame] | None:
-        """What `drift_in` needs, of one row in every `stride`. None if there is no baseline."""
-        return None
+    def place_part(
+        self, table: Table, n_rows: int
+    ) -> tuple[list[Column], pl.DataFrame, Glimpse | None]:
+        """For some of `n_rows` rows: the columns read, those added, and what `drift_in` needs."""
+        columns = self.read_columns(table)
+        added = self.place(columns)
+        return columns, added, self._glimpse(columns, added, max(-(-n_rows // MOST_ROWS), 1))
 
     def drift_in(self, sources: pl.DataFrame, added: pl.DataFrame) -> list[str]:
         raise NotImplementedError
@@ -174,6 +176,12 @@ class BaseModel(Heading, frozen=True, forbid_unknown_fields=True):
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
 
     def _place_quickly(self, record: Mapping[str, Any]) -> pl.DataFrame | None:
+        return None
+
+    def _glimpse(
+        self, columns: Sequence[Column], added: pl.DataFrame, stride: int
+    ) -> Glimpse | None:
+        """Of one row in every `stride`. None if there is no baseline."""
         return None
 
     def _with_names(self, names: Sequence[str]) -> Self:

@@ -18,7 +18,6 @@ ANSWERS = {
 }
 # A level with fewer members could be somebody's own words, or a slip of the keyboard.
 FEWEST_IN_A_LEVEL = 5
-SAMPLED_ROWS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,14 +67,6 @@ def _read(table: Table, name: str, kind: Kind, advice: str, levels: tuple[str, .
     flags = labels.replace_strict(answers, default=None, return_dtype=pl.Int8)
     table.refuse(name, flags.is_null() & labels.is_not_null(), "which is not yes or no", advice)
     return Column(name, kind, flags)
-
-
-def sample_of(cells: pl.Series, size: int = SAMPLED_ROWS) -> pl.Series:
-    """Cells that are not blank: all of them, or the same random few on every run."""
-    known = cells.drop_nulls()
-    if len(known) <= size:
-        return known
-    return known.gather(np.sort(np.random.default_rng(0).integers(len(known), size=size)))
 
 
 def _category(name: str, labels: pl.Series) -> Column:

@@ -79,7 +79,7 @@ class Number(_Feature, frozen=True, tag="number", omit_defaults=True):
 
     def prepare(self, values: np.ndarray) -> None:
         if self.low is not None or self.high is not None:
-            values.clip(self.low, self.high, out=values)
+            np.clip(values, self.low, self.high, out=values)
         if self.log_unit is not None:
             _compress_in_place(values, self.log_unit)
         values -= self.offset

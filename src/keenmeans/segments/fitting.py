@@ -22,6 +22,7 @@ from keenmeans.segments.judging.judge import SAMPLE, Evidence, Judge
 from keenmeans.segments.placing import read_features
 from keenmeans.segments.refit.resizing import resized
 from keenmeans.segments.sources.source import Source
+from keenmeans.tables.sampling import some_of
 from keenmeans.tables.table import Table
 
 Progress = Callable[[str], object]
@@ -132,10 +133,6 @@ def _canonical(matrix: np.ndarray) -> np.ndarray:
         return matrix
     direction = default_rng(0).random(matrix.shape[1])
     return matrix[np.einsum("ij,j->i", np.nan_to_num(matrix, nan=np.pi), direction).argsort()]
-
-
-def some_of(matrix: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    return matrix[rng.choice(len(matrix), count, replace=False)] if len(matrix) > count else matrix
 
 
 def _whole_rows(matrix: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:

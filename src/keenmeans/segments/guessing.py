@@ -9,9 +9,10 @@ import polars as pl
 
 from keenmeans.errors import InputError
 from keenmeans.segments import hints
-from keenmeans.segments.columns import ANSWERS, Column, Kind, read_column, sample_of
+from keenmeans.segments.columns import ANSWERS, Column, Kind, read_column
 from keenmeans.segments.placing import was_added_earlier
 from keenmeans.tables.numbers import LARGEST
+from keenmeans.tables.sampling import known_sample
 from keenmeans.tables.table import Table
 from keenmeans.tables.values import kind_of, labels
 
@@ -113,7 +114,7 @@ def _described_date(table: Table, name: str) -> Guess:
 
 
 def _glance(table: Table, name: str) -> pl.Series:
-    return labels(Table(sample_of(table.column(name), _GLANCE).to_frame()), "cell").drop_nulls()
+    return labels(Table(known_sample(table.column(name), _GLANCE).to_frame()), "cell").drop_nulls()
 
 
 def _is_free_text(table: Table, name: str) -> bool:
@@ -136,7 +137,7 @@ def _why_it_says_nothing(column: Column) -> str:
 
 def _is_nearly_constant(values: pl.Series) -> bool:
     """Scaled, the few other values would be far out, and take a segment."""
-    sample = np.sort(sample_of(values, _GLANCE).to_numpy())
+    sample = np.sort(known_sample(values, _GLANCE).to_numpy())
     others = int((sample != sample[len(sample) // 2]).sum())
     return len(sample) >= _FEWEST_ROWS_TO_SEE_A_CODE and others <= max(len(sample) // 100, 1)
 

@@ -17,7 +17,7 @@ from keenmeans.segments.describing import Description, describe
 from keenmeans.segments.features import Feature
 from keenmeans.segments.fitting import Fitted, Progress, fit_segments
 from keenmeans.segments.model import FORMAT, Fit, Model
-from keenmeans.segments.naming import Naming, name_segments, traits_in
+from keenmeans.segments.naming import Naming, name_segments
 from keenmeans.segments.ordering import in_order, value_column
 from keenmeans.segments.orders.recognising import LogColumns
 from keenmeans.segments.orders.roll_up import MEASURES, Day, RolledUp
@@ -145,8 +145,7 @@ def segment(
 
     progress("Describing the segments")
     found = describe(source, roles, features, fitted.centres, start, are_orders=log is not None)
-    names = name_segments(found.contrasts)
-    naming, changes = Naming(names, traits_in(names, found.contrasts)), None
+    naming, changes = name_segments(found.contrasts), None
     if comparison:
         naming, changes = comparison.conclude(naming, found, source, wishes.id)
     segments = _segments(naming, found, fitted, features)

@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -15,16 +14,6 @@ from keenmeans.segments.sizes.model import SizeModel
 from keenmeans.tables.paths import read_bytes, user_path
 
 _KINDS: dict[str, type[Model | SizeModel]] = {model.FORMAT: Model, size_model.FORMAT: SizeModel}
-
-
-def json_schema() -> dict[str, Any]:
-    """What docs/model.schema.json holds. A test keeps the two the same."""
-    kinds, parts = msgspec.json.schema_components(list(_KINDS.values()))
-    return {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "anyOf": kinds,
-        "$defs": parts,
-    }
 
 
 def model_file(path: str | os.PathLike[str]) -> Path:

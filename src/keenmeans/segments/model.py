@@ -11,6 +11,7 @@ from keenmeans.segments.base_model import (
     NOT_EMPTY,
     BaseModel,
     Count,
+    Glimpse,
     Segment,
     centres_of,
     check_segments,
@@ -91,12 +92,12 @@ class Model(BaseModel, frozen=True, dict=True):
         placed = place_rows(sources, self.features, centres_of(self.segments), limits)
         return with_names(placed, self.names)
 
-    def glimpse(
+    def _glimpse(
         self, columns: Sequence[Column], added: pl.DataFrame, stride: int
-    ) -> tuple[pl.DataFrame, pl.DataFrame] | None:
+    ) -> Glimpse | None:
         if not self.baseline or added.height < FEWEST_ROWS:
             return None
-        rows = sampled_rows(0, added.height, max(stride, 1))
+        rows = sampled_rows(0, added.height, stride)
         sources = sources_of(columns, self.features)[rows]
         return sources.cast(pl.Float64), added[rows]
 

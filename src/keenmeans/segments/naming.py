@@ -17,22 +17,16 @@ class Naming(NamedTuple):
     traits: list[tuple[str, ...]]  # what each name says of the members
 
 
-def traits_in(names: list[str], contrasts: Contrasts) -> list[tuple[str, ...]]:
-    return [
-        tuple(trait.phrase for trait in traits if trait.phrase.lower() in name.lower())
-        for name, traits in zip(names, contrasts.traits, strict=True)
-    ]
-
-
-def name_segments(contrasts: Contrasts) -> list[str]:
+def name_segments(contrasts: Contrasts) -> Naming:
     """One name a segment, such as "High income, low spending score"."""
     if len(contrasts.traits) == 1:
-        return ["Everyone"]
+        return Naming(["Everyone"], [()])
     namer = _Namer(contrasts)
     for sharpen in (namer.add_trait, namer.add_very, namer.add_figure, namer.add_number):
         for namesakes in namer.namesakes():
             sharpen(namesakes)
-    return [namer.name(segment) for segment in range(len(contrasts.traits))]
+    claims = [tuple(trait.claim for trait in shown) for shown in namer.shown]
+    return Naming([namer.name(segment) for segment in range(len(claims))], claims)
 
 
 class _Namer:
@@ -67,7 +61,7 @@ class _Namer:
         shown = self.shown[max(group, key=lambda segment: abs(self.scores[segment, feature]))]
         for place, trait in enumerate(shown):
             if len(group) == 2 and trait.feature == feature and trait.has_degrees:
-                shown[place] = replace(trait, phrase=f"very {trait.phrase}")
+                shown[place] = replace(trait, is_extreme=True)
 
     def add_figure(self, group: list[int]) -> None:
         feature = self._most_different(group)
@@ -108,4 +102,5 @@ class _Namer:
 
 def _phrase(traits: list[Trait]) -> str:
     # In the columns' order, so that the same traits always make the same name.
-    return ", ".join(trait.phrase for trait in sorted(traits, key=lambda trait: trait.feature))
+    ordered = sorted(traits, key=lambda trait: trait.feature)
+    return ", ".join(dict.fromkeys(trait.phrase for trait in ordered))

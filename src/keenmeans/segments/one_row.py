@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,9 +10,12 @@ import numpy as np
 import polars as pl
 
 from keenmeans.segments.drift.baseline import Limits
-from keenmeans.segments.features import Days, Feature, Flag, Level
+from keenmeans.segments.features import Days, Feature, Flag, Level, Number
 from keenmeans.segments.placing import ADDED, FAR, place_block
 from keenmeans.tables.numbers import LARGEST
+
+# Not with three decimals, where the point may mark thousands.
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.(?:[0-9]{1,2}|[0-9]{4,}))?")
 
 
 class OneRowPlacer:
@@ -55,6 +59,8 @@ class OneRowPlacer:
             return float(cell == feature.level) if is_level else None
         if isinstance(feature, Days):
             return (feature.as_of - cell).days if type(cell) is datetime.date else None
-        if not (isinstance(cell, int | float) and abs(cell) <= LARGEST):
+        if isinstance(cell, str) and isinstance(feature, Number) and _PLAIN_NUMBER.fullmatch(cell):
+            return float(cell)
+        if not isinstance(cell, int | float) or abs(cell) > LARGEST:
             return None
         return None if isinstance(feature, Flag) and cell not in (0, 1) else float(cell)

@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from keenmeans.segments.columns import sample_of
 from keenmeans.segments.features import Number, compress, expand
 from keenmeans.tables.numbers import LARGEST
+from keenmeans.tables.sampling import known_sample
 
 CAP = 3  # standard deviations, measured without the extremes
+_SAMPLED_CELLS = 100_000
 _FEWEST_ROWS_TO_CAP, _FEWEST_ROWS_TO_COMPRESS = 10, 30
 _FEWEST_DISTINCT_TO_COMPRESS = 10
 _EXTREME_SHARE = 0.01
@@ -21,7 +22,7 @@ _ROUNDING = 1e-9  # a value on a limit but for this is within it, whatever its u
 
 
 def tame(feature: Number, values: pl.Series, must_compress: bool) -> Number:
-    sample = np.sort(sample_of(values).to_numpy().astype(float))
+    sample = np.sort(known_sample(values, _SAMPLED_CELLS).to_numpy().astype(float))
     core = _without_extremes(sample) if len(sample) >= _FEWEST_ROWS_TO_CAP else sample
     sizes = np.abs(sample[sample != 0])
     unit: float | None = max(float(np.median(sizes)), 1 / LARGEST) if len(sizes) else None

@@ -20,13 +20,33 @@ _SAMPLED = 10_000
 
 # "Low recency" would mean the opposite of what it seems to.
 _ORDER_WORDS = {"recency": ("recent", "lapsed"), "frequency": ("infrequent", "frequent")}
+_BY_AGE = {"low": "younger", "high": "older"}
+_BY_BIRTH = {"low": "older", "high": "younger"}
+_BY_TENURE = {"low": "short tenure", "high": "long tenure"}
+_PLAINER = {
+    f"{side} {words}": phrase
+    for columns, phrases in [
+        (("age", "customer age", "age years", "age in years"), _BY_AGE),
+        (("birth year", "year birth", "year of birth"), _BY_BIRTH),
+        (("tenure", "tenure days", "tenure months"), _BY_TENURE),
+    ]
+    for words in columns
+    for side, phrase in phrases.items()
+}
 
 
 @dataclass(frozen=True)
 class Trait:
     feature: int
-    phrase: str
-    has_degrees: bool  # "very" may stand before it
+    claim: str  # as a model stores it, so that a refit can check it whatever the name's wording
+    has_degrees: bool
+    is_extreme: bool = False
+
+    @property
+    def phrase(self) -> str:
+        phrase = _PLAINER.get(self.claim.lower(), self.claim)
+        degree = "much" if phrase in _BY_AGE.values() else "very"
+        return f"{degree} {phrase}" if self.is_extreme else phrase
 
 
 @dataclass(frozen=True)

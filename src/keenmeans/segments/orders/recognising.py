@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import polars as pl
@@ -12,7 +12,7 @@ from keenmeans.segments import hints
 from keenmeans.segments.hints import Hint
 from keenmeans.segments.orders.roll_up import OrderLog
 from keenmeans.tables.table import Table, listing
-from keenmeans.tables.values import kind_of, labels
+from keenmeans.tables.values import keys, kind_of
 
 # A few repeats are duplicates in a table of customers, unless the columns speak of orders.
 _MOSTLY_DISTINCT = 0.9
@@ -40,7 +40,7 @@ def recognise(
 ) -> OrderLog | None:
     """None for a table of customers. A log whose columns are not plain is an error."""
     names = table.cells.columns
-    kind = cache(lambda name: kind_of(table, name))
+    kind = partial(kind_of, table)
 
     def fitting(hint: Hint, among: list[str]) -> list[str]:
         return [name for name in among if hint.fits(name) and kind(name) != "empty"]
@@ -99,8 +99,8 @@ def _looks_like_a_log(
         return bool(orders and dates)
     # One column that tells the rows apart is enough to make each a customer.
     is_surely_an_id = any(map(hints.CUSTOMER_NUMBER.fits, customers))
-    keys = customers if is_surely_an_id or orders else customers + other_ids
-    distinct, filled = max(map(count, keys or other_ids))
+    telling = customers if is_surely_an_id or orders else customers + other_ids
+    distinct, filled = max(map(count, telling or other_ids))
     speaks_of_orders = bool(orders) or any(map(hints.ORDER_DATE.fits, dates))
     if distinct >= _MOSTLY_DISTINCT * filled:
         return bool(orders and dates) or (
@@ -111,7 +111,7 @@ def _looks_like_a_log(
 
 
 def _distinct_and_filled(table: Table, sampled: Sampled | None, name: str) -> tuple[float, int]:
-    known = _keys_in(table, name)
+    known = keys(table, name).drop_nulls()
     # Rising IDs are distinct, which is far quicker to see than by counting them.
     is_rising = known.dtype != pl.String and (known.slice(1) > known.head(-1)).all()
     distinct: float = len(known) if is_rising else known.n_unique()
@@ -120,12 +120,8 @@ def _distinct_and_filled(table: Table, sampled: Sampled | None, name: str) -> tu
         repeated = 0 if is_rising else known.filter(known.is_duplicated()).n_unique()
         distinct = min(distinct, max(len(known) - repeated / sampled.share, len(known) / 2))
         # Neighbours never are.
-        lines = _keys_in(sampled.head, name).unique_counts().sort().head(-1)  # but for "guest"
+        lines = keys(sampled.head, name).drop_nulls().unique_counts()
+        lines = lines.sort().head(-1)  # but for "guest"
         if len(lines):
             distinct = min(distinct, len(known) * len(lines) / float(lines.sum()))
     return distinct, len(known)
-
-
-def _keys_in(table: Table, name: str) -> pl.Series:
-    cells = table.column(name)
-    return (cells if cells.dtype.is_integer() else labels(table, name)).drop_nulls()

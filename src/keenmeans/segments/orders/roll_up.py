@@ -2,7 +2,11 @@
 
 import datetime
 import math
+import operator
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, cast
 
 import msgspec
@@ -66,16 +70,7 @@ class RolledUp(Table):
 
 def roll_up(table: Table, log: OrderLog) -> RolledUp:
     """A return counts against spend, but is neither an order nor a visit."""
-    advice = "Correct or remove such lines."
-    factors = [values.numbers(table, name, advice).cast(pl.Float64) for name in log.amount]
-    lines = pl.DataFrame(
-        {
-            "customer": _keys(table, log.customer),
-            "day": values.dates(table, log.date, advice),
-            "amount": math.prod(factors[1:], start=factors[0]),
-            "order": _keys(table, log.order) if log.order else None,
-        }
-    ).with_row_index("line")
+    lines = _read_lines(table, log)
     days = [day for day in (log.as_of, cast(datetime.date, lines["day"].max())) if day]
     if not days:
         raise InputError(f"Column {log.date!r} holds no dates.")
@@ -92,18 +87,7 @@ def roll_up(table: Table, log: OrderLog) -> RolledUp:
         raise InputError(
             f"No line has a customer in {log.customer!r} and a date up to {log.as_of}."
         )
-    is_sale, order = (pl.col("amount") >= 0).fill_null(True), pl.col("order")
-    # A line without an order number is an order of its own.
-    is_new_order = order.is_null() | pl.struct("customer", order, is_sale).is_first_distinct()
-    marked = counted.with_columns(
-        day=pl.when(is_sale).then("day"), is_order=is_sale & is_new_order if log.order else is_sale
-    )
-    customers = marked.group_by("customer", maintain_order=True).agg(
-        pl.col("line").first(),
-        recency=pl.col("day").max(),
-        frequency=pl.col("is_order").sum().cast(pl.Int64),
-        spend=pl.col("amount").sum(),
-    )
+    customers = _by_customer(counted)
     measures = customers.select(
         (pl.lit(log.as_of) - pl.col("recency")).dt.total_days().alias("recency"),
         "frequency",
@@ -122,9 +106,39 @@ def roll_up(table: Table, log: OrderLog) -> RolledUp:
     )
 
 
-def _keys(table: Table, name: str) -> pl.Series:
-    cells = table.column(name)
-    return cells if cells.dtype.is_integer() else values.labels(table, name)
+def _read_lines(table: Table, log: OrderLog) -> pl.DataFrame:
+    advice = "Correct or remove such lines."
+
+    def amounts() -> pl.Series:
+        factors = [values.numbers(table, name, advice).cast(pl.Float64) for name in log.amount]
+        return math.prod(factors[1:], start=factors[0])
+
+    readers: dict[str, Callable[[], pl.Series]] = {
+        "amount": amounts,
+        "customer": partial(values.keys, table, log.customer),
+        "day": partial(values.dates, table, log.date, advice),
+        **({"order": partial(values.keys, table, log.order)} if log.order else {}),
+    }
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        columns = dict(zip(readers, pool.map(operator.call, readers.values()), strict=True))
+    return pl.DataFrame(columns).with_row_index("line")
+
+
+def _by_customer(lines: pl.DataFrame) -> pl.DataFrame:
+    """In the order of their first lines."""
+    is_sale, order = (pl.col("amount") >= 0).fill_null(True), pl.col("order")
+    marks = {"day": pl.when(is_sale).then("day"), "is_order": is_sale}
+    frequency = pl.col("is_order").sum().cast(pl.Int64)
+    if "order" in lines:  # A line without an order number is an order of its own.
+        marks |= {"order": pl.when(is_sale).then(order), "is_order": is_sale & order.is_null()}
+        frequency += order.n_unique() - order.null_count().clip(0, 1)
+    by_customer = lines.with_columns(**marks).group_by("customer", maintain_order=True)
+    return by_customer.agg(
+        pl.col("line").first(),
+        recency=pl.col("day").max(),
+        frequency=frequency,
+        spend=pl.col("amount").sum(),
+    )
 
 
 def _typical(lines: pl.DataFrame) -> float:
@@ -133,20 +147,20 @@ def _typical(lines: pl.DataFrame) -> float:
 
 def _traits(table: Table, log: OrderLog, lines: pl.DataFrame) -> list[str]:
     """The customer column, and those that never change for a customer, such as a name or region."""
-    firsts = lines.select("line", first=pl.col("line").first().over("customer"))
-    repeats = firsts.filter(pl.col("line") != pl.col("first"))
-
-    def is_steady(name: str, pairs: pl.DataFrame) -> bool:
-        cells = table.column(name)
-        return cells.gather(pairs["line"]).equals(cells.gather(pairs["first"]))
-
     of_orders = set(map(table.name_of, log.columns))
-    return [table.name_of(log.customer)] + [
-        name
-        for name in table.cells.columns
-        if name not in of_orders and is_steady(name, repeats.head(_GLANCE))
-        if is_steady(name, repeats)
-    ]
+    others = [name for name in table.cells.columns if name not in of_orders]
+    # The first lines rule most columns out, which often spares the pass over them all.
+    steady = _steady(table, _steady(table, others, lines.head(10 * _GLANCE)), lines)
+    return [table.name_of(log.customer), *steady]
+
+
+def _steady(table: Table, names: list[str], lines: pl.DataFrame) -> list[str]:
+    if not names:
+        return []
+    firsts = lines.select("line", first=pl.col("line").first().over("customer"))
+    later, first = firsts.filter(pl.col("line") != pl.col("first"))
+    columns = zip(names, map(table.column, names), strict=True)
+    return [name for name, cells in columns if cells.gather(later).equals(cells.gather(first))]
 
 
 def _account(log: OrderLog, lines: pl.DataFrame, counted: pl.DataFrame, height: int) -> list[str]:

@@ -49,7 +49,7 @@ def inherit(
         if found is None:
             continue
         before = old[found.number]
-        true = {trait.phrase for trait in contrasts.traits[number]}
+        true = {trait.claim for trait in contrasts.traits[number]}
         lost = [phrase for phrase in before.traits if phrase not in true]
         if found.overlap < (_AKIN if before.traits and not lost else _SAME):
             continue

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 from msgspec.structs import asdict
-from scipy.optimize import nnls
 
 from keenmeans.backends.memory import MemoryRows
 from keenmeans.core.fit import fit
@@ -107,6 +106,8 @@ def _weights_for(people: Mapping[str, np.ndarray], to_fit: np.ndarray) -> dict[s
     Centres then differ in a column by its correlation with it, and a border tilts by that
     times the squared weight. No slope is negative, or a taller person could get a smaller size.
     """
+    from scipy.optimize import nnls  # slow to import
+
     table = np.column_stack([*people.values(), to_fit])[~np.isnan(to_fit)]
     if len(table) < _FEWEST_TO_WEIGH or not table.std(axis=0).all():
         raise InputError(f"--fit needs {_FEWEST_TO_WEIGH} people whose measurements vary")

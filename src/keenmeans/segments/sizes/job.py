@@ -11,8 +11,8 @@ import polars as pl
 from keenmeans.errors import InputError
 from keenmeans.segments.base_model import VERSION, Segment
 from keenmeans.segments.blocks import block_of, frame_of
-from keenmeans.segments.columns import SAMPLED_ROWS, Column, read_column
-from keenmeans.segments.fitting import Progress, some_of
+from keenmeans.segments.columns import Column, read_column
+from keenmeans.segments.fitting import Progress
 from keenmeans.segments.job import Names, names_in
 from keenmeans.segments.profiles import Members, Spread, profile
 from keenmeans.segments.roles import Wishes, choose_columns
@@ -23,9 +23,11 @@ from keenmeans.segments.sizes.result import Group, SizeChart
 from keenmeans.segments.sources.opening import load_table
 from keenmeans.segments.sources.source import InMemory
 from keenmeans.tables.options import Reading
+from keenmeans.tables.sampling import some_of
 from keenmeans.tables.table import Table
 
 _USUAL_SIZES = ("S", "M", "L")
+_SAMPLED_PEOPLE = 100_000
 _COMPARED = (3, 4, 5)
 _MOST_SIZES, _MOST_GROUPS = 20, 12
 
@@ -148,7 +150,7 @@ def _group(
     """`people` starts with the `n_used` measurements of the grid."""
     used, k = list(people)[:n_used], len(names)
     sources = frame_of([people[name] for name in used])
-    chosen = some_of(np.arange(sources.height), SAMPLED_ROWS, np.random.default_rng(0))
+    chosen = some_of(np.arange(sources.height), _SAMPLED_PEOPLE, np.random.default_rng(0))
     needed = list(dict.fromkeys([*used, *([fit.name] if fit else [])]))
     sample = dict(
         zip(needed, block_of(frame_of([people[n] for n in needed])[chosen]).T, strict=True)

@@ -37,16 +37,15 @@ def open_table(
     most_loaded: float = float("inf"),
 ) -> Table | Parts:
     """A job that gains nothing from holding the table gives `most_loaded`, in bytes."""
+    budget = memory_budget(memory)
     is_named = isinstance(source, str | os.PathLike) and source != "-" and reading.query is None
     path = user_path(source) if is_named else None
     if not (path and (os.path.isfile(path) or os.path.isdir(path))):  # noqa: PTH112, PTH113
-        memory_budget(memory or 2**30)
-        table = read_table(source, reading)
+        table = read_table(source, reading)  # first, to say if a file is missing
         if scheduler is not None:
             raise InputError("--scheduler needs a file or a folder that the workers can read.")
         return table
-    budget, is_file = memory_budget(memory), path.is_file()
-    most = min(budget / _OVERHEAD, most_loaded)
+    is_file, most = path.is_file(), min(budget / _OVERHEAD, most_loaded)
     with_text = is_file and not path.name.endswith(".parquet")
     if with_text and scheduler is None and GROWTH * path.stat().st_size <= most:
         return read_table(source, reading)  # This spares a pass that counts its lines.

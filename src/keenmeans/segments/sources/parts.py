@@ -1,9 +1,11 @@
 """Passes over a table that is read a part at a time, here or on a Dask cluster."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -67,17 +69,17 @@ class Parts:
         return replace(self, parts=[replace(part, context=context) for part in self.parts])
 
     def glance(self) -> Table:
-        """A few rows from all along the table, at less cost than its sample."""
-        places = np.linspace(0, len(self.parts) - 1, _PARTS_GLANCED).round().astype(int)
-        tables = list(self.run(_few_rows, [self.parts[at] for at in dict.fromkeys(places)]))
-        cells = [table.cells for table in tables if table.cells.height] or [tables[0].cells]
-        return replace(tables[0], cells=pl.concat(cells))
+        """A few rows from all along the table, to show how its text is written."""
+        schema = self.parts[0].schema
+        count = _PARTS_GLANCED if schema is None or pl.String in schema.dtypes() else 1
+        places = np.linspace(0, len(self.parts) - 1, count).round().astype(int)
+        return _stacked(list(self.run(_few_rows, [self.parts[at] for at in np.unique(places)])))
 
     def whole(self, columns: Collection[str] | None = None) -> Table:
         """Every row in memory."""
         tables = list(self.map(_detached, columns))
-        heights = [table.cells.height for table in tables]
-        return self._joined(tables, heights, np.arange(sum(heights)))
+        counted = self._with_heights(table.cells.height for table in tables)
+        return counted._joined(tables, range(counted.n_rows))
 
     def narrowed(self, columns: Collection[str], width: int) -> Table:
         """Some columns of an order log, which has to be rolled up in memory."""
@@ -93,35 +95,32 @@ class Parts:
     def sampled(self) -> tuple["Parts", Table]:
         """The sample of the table, and the parts with their rows counted."""
         width = len(self.parts[0].schema or self.parts[0].read().cells.columns)
-        parts, counted = self, None
-        while counted != (heights := [part.n_rows for part in parts.parts]):
-            stride, starts = stride_for(sum(heights), width), np.cumsum([0, *heights]).tolist()
-            draw = partial(_draw, stride=stride)
-            drawn = list(parts.run(draw, list(zip(parts.parts, starts, strict=False))))
-            counted = [height for height, _ in drawn]
-            pairs = zip(parts.parts, counted, strict=True)
-            parts = replace(parts, parts=[replace(part, n_rows=n) for part, n in pairs])
-            # Lines that are not rows matter only if they shift the rows that are drawn.
-            if counted[:-1] != heights[:-1] or stride != stride_for(sum(counted), width):
-                counted = None
-        positions = sampled_rows(0, sum(heights), stride)
-        sample = parts._joined([table for _, table in drawn], heights, positions)
-        return parts.knowing(sample), sample
+        stride, starts = stride_for(self.n_rows, width), self._starts()
+        drawn = list(self.run(partial(_draw, stride), list(zip(self.parts, starts, strict=True))))
+        counted = self._with_heights(height for height, _ in drawn)
+        if (stride_for(counted.n_rows, width), counted._starts()) != (stride, starts):
+            return counted.sampled()  # A wrong estimate shifted the rows that were drawn.
+        positions = sampled_rows(0, counted.n_rows, stride)
+        sample = counted._joined([table for _, table in drawn], positions)
+        return counted.knowing(sample), sample
 
-    def _joined(self, tables: list[Table], heights: list[int], positions: np.ndarray) -> Table:
-        starts, filled = np.cumsum([0, *heights]), [t.cells for t in tables if t.cells.height]
+    def _starts(self) -> list[int]:
+        return list(accumulate((part.n_rows for part in self.parts[:-1]), initial=0))
+
+    def _with_heights(self, heights: Iterable[int]) -> "Parts":
+        pairs = zip(self.parts, heights, strict=True)
+        return replace(self, parts=[replace(part, n_rows=height) for part, height in pairs])
+
+    def _joined(self, tables: list[Table], positions: range | np.ndarray) -> Table:
+        """`tables` has some rows of each part, and `positions` says where each is in the whole."""
+        starts = self._starts()
 
         def locate(row: int) -> str:
-            number = int(starts.searchsorted(positions[row], "right")) - 1
-            return self.parts[number].read().place(int(positions[row] - starts[number]))
+            number = bisect_right(starts, position := int(positions[row])) - 1
+            return self.parts[number].read().place(position - starts[number])
 
-        return replace(
-            tables[0],
-            cells=pl.concat(filled or [tables[0].cells], rechunk=False),
-            path=self.path,
-            notes=(*self.notes, *merged_notes([table.notes for table in tables])),
-            locate=locate,
-        )
+        notes = (*self.notes, *merged_notes([table.notes for table in tables]))
+        return replace(_stacked(tables), path=self.path, notes=notes, locate=locate)
 
 
 def merged_notes(by_part: Sequence[Sequence[str]]) -> list[str]:
@@ -130,7 +129,12 @@ def merged_notes(by_part: Sequence[Sequence[str]]) -> list[str]:
     return notes[:_MOST_NOTES] + [f"There were {more:,} more such notes."] * (more > 0)
 
 
-def _draw(part_and_start: tuple[Part, int], stride: int) -> tuple[int, Table]:
+def _stacked(tables: list[Table]) -> Table:
+    filled = [table.cells for table in tables if table.cells.height]
+    return replace(tables[0], cells=pl.concat(filled or [tables[0].cells], rechunk=False))
+
+
+def _draw(stride: int, part_and_start: tuple[Part, int]) -> tuple[int, Table]:
     part, start = part_and_start
     table = part.read()
     rows = sampled_rows(start, table.cells.height, stride)
