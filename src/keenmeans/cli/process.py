@@ -26,10 +26,9 @@ def main() -> int:
 
 
 def _tune_process() -> None:
-    """NumPy and Polars read these as they are imported."""
+    """Before NumPy is imported, which reads its setting only then."""
     # BLAS gets small matrices here, and its idle threads would spin on the cores that we need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("POLARS_THP", "1")  # huge pages, which spare most of the page faults
     # A search for garbage among Numba's objects takes longer than segmenting a small table.
     gc.set_threshold(200_000)
 
