@@ -203,27 +203,26 @@ def _read_fast(text: _Text, heading: Heading) -> tuple[pl.DataFrame, pl.Series |
     except pl.exceptions.PolarsError:
         if b'"' not in text.data:  # Then a line is a row, and a long one is quickly found.
             width = len(heading.names)
-            for offset in (_widths(_lines(text, heading), text) > width).arg_true().head(1):
+            for offset in (_line_widths(text, heading) > width).arg_true().head(1):
                 if _is_filled(row := next(text.rows(heading.first_line + offset))):
                     line = text.place(row.line)
                     raise _wrong_width(text, line, len(row.fields), width) from None
         return None
     # Polars pads a short row with blanks, so only a blank last cell calls for a count.
-    if not (is_padded := cells.to_series(-1).alias("cell").is_null()).any():
+    if not (last := cells.to_series(-1).alias("cell")).has_nulls():
         return cells, None
-    if len(lines := _lines(text, heading)) == cells.height:  # unless a cell holds a line break
-        return cells, _widths(lines.set(~is_padded, None), text)
+    if len(widths := _line_widths(text, heading, last.is_null().arg_true())) == cells.height:
+        return cells, widths
     return cells, pl.Series([len(row.fields) for row in text.rows(heading.first_line)])
 
 
-def _lines(text: _Text, heading: Heading) -> pl.Series:
-    return pl.scan_lines(text.data).slice(heading.first_line - 1).collect().to_series()
-
-
-def _widths(lines: pl.Series, text: _Text) -> pl.Series:
-    """The fields on each line."""
-    unquoted = lines.str.replace_all('"[^"]*"', "") if b'"' in text.data else lines
-    return unquoted.str.count_matches(text.separator, literal=True) + 1
+def _line_widths(text: _Text, heading: Heading, only: pl.Series | None = None) -> pl.Series:
+    """The fields on each line. They are the rows' too, unless some cell holds a line break."""
+    lines = pl.scan_lines(text.data).slice(heading.first_line - 1).with_row_index()
+    line = pl.last() if only is None else pl.when(pl.first().is_in(only.implode())).then(pl.last())
+    line = line.str.replace_all('"[^"]*"', "") if b'"' in text.data else line
+    widths = lines.select(line.str.count_matches(text.separator, literal=True) + 1)
+    return widths.collect().to_series()
 
 
 def _read_slowly(text: _Text, heading: Heading) -> tuple[pl.DataFrame, pl.Series]:
