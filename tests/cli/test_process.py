@@ -147,5 +147,5 @@ def test_a_terminal_gets_progress_and_no_escape_code_from_a_cell():
             shown += chunk
     os.close(screen)
     assert process.wait() == 0
-    assert b"Placing 1 rows" in shown
+    assert b"Placing 1 row" in shown
     assert rb"\x1b]0;title\x07,1,2,0,Low spending" in shown

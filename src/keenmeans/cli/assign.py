@@ -41,6 +41,7 @@ def assign(
         as_of: For an order log, count orders up to this day, and recency from it.
         memory: Such as 200MB. A large file or folder is read in parts that suit it.
     """
+    from keenmeans.export.wording import counted
     from keenmeans.segments.assigning import Batch
     from keenmeans.segments.base_model import DRIFT_HEADING
     from keenmeans.segments.loading import load, model_file
@@ -56,7 +57,7 @@ def assign(
         is_log = getattr(saved, "order_log", None) is not None
         rows = open_table(table, reading, memory, most_loaded=math.inf if is_log else _MOST_LOADED)
         batch = Batch(saved, rows, as_of, is_typed=bool(out and out.suffix.lower() == ".parquet"))
-        progress(f"Placing {batch.n_rows:,} rows")
+        progress(f"Placing {counted(batch.n_rows, 'row')}")
         frames = batch.frames()
         if destination:
             with destination.staging() as scratch:
@@ -65,7 +66,8 @@ def assign(
             frames = chain([next(frames)], frames)  # before the spinner gives way to the rows
     if not destination:
         _print_csv(frames)
-    for note in (*batch.notes, *[f"Warning: {DRIFT_HEADING}"] * bool(batch.drift), *batch.drift):
+    warning = [f"Warning: {DRIFT_HEADING}", *batch.drift] if batch.drift else []
+    for note in (*batch.notes, *warning):
         tell(note)
     if out:
         tell_saved(out)

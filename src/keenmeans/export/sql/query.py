@@ -8,7 +8,7 @@ from keenmeans.errors import InputError
 from keenmeans.export.sql.dialects import dialect_named
 from keenmeans.export.sql.orders import CUSTOMERS, rolled_up
 from keenmeans.export.sql.placing import segment_of, size_of
-from keenmeans.export.sql.steps import Steps, put_first
+from keenmeans.export.sql.steps import Steps, set_common_tables
 from keenmeans.export.sql.trees import Trees
 from keenmeans.segments.base_model import BaseModel
 from keenmeans.segments.model import Model
@@ -53,7 +53,8 @@ def to_sql(
         traits = [name for name in model.columns if name not in (*MEASURES, log.customer)]
         columns = _listed(sql, [log.customer, *traits, *MEASURES])
         query = steps.select(exp.to_table(CUSTOMERS), [*columns, *added(segment)])
-        put_first(query, rolled_up(sql, source, log.pinned_to(as_of), traits, order))
+        customers = rolled_up(sql, source, log.pinned_to(as_of), traits, order)
+        set_common_tables(query, [*customers, *query.ctes])
     elif _clashes(sql, known):
         query = steps.select(source, [*_listed(sql, known), *added(segment)])
     else:

@@ -8,7 +8,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from enum import Enum
-from itertools import chain
 
 from sqlglot import exp
 
@@ -108,7 +107,7 @@ class Steps:
             if source:
                 select.set("expressions", [exp.Star(), *select.expressions])
                 select.from_(source, copy=False)
-            put_first(query, [exp.CTE(this=select, alias=alias)], after_others=True)
+            set_common_tables(query, [*query.ctes, exp.CTE(this=select, alias=alias)])
             source = exp.Table(this=alias.this.copy(), alias=_alias(ROW) if table else None)
         query.set("from_", exp.From(this=source))
         return query
@@ -121,9 +120,8 @@ def as_common_table(query: exp.Select, name: str) -> list[exp.CTE]:
     return [*own, exp.CTE(this=query, alias=_alias(name))]
 
 
-def put_first(query: exp.Select, tables: list[exp.CTE], after_others: bool = False) -> None:
-    groups = (query.ctes, tables) if after_others else (tables, query.ctes)
-    query.set("with_", exp.With(expressions=list(chain(*groups))))
+def set_common_tables(query: exp.Select, tables: list[exp.CTE]) -> None:
+    query.set("with_", exp.With(expressions=tables))
 
 
 def _star(*hidden: str) -> exp.Expr:
