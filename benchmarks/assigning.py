@@ -44,15 +44,21 @@ def time_one_row(folder):
     model = keenmeans.load(folder / "model.json")
     pipeline = pickle.loads((folder / "pipeline").read_bytes())
     row = pl.read_parquet(folder / "small.parquet", n_rows=1).drop("customer_id")
+    first, many = row.columns[0], pl.read_parquet(folder / "small.parquet")[:10_000, 1:].to_pandas()
     calls = {
         "assign_one, a dict": (model.assign_one, row.to_dicts()[0]),
         "assign, Polars": (model.assign, row),
         "assign, a dict of lists": (model.assign, row.to_dict(as_series=False)),
+        "assign, a list of records": (model.assign, row.to_dicts()),
+        "assign, records of text": (model.assign, row.cast(pl.String).to_dicts()),
+        "assign, a cell such as $1,200": (model.assign, [row.to_dicts()[0] | {first: "$1,200"}]),
         "assign, an array": (model.assign, row.to_numpy()),
         "assign, pandas": (model.assign, row.to_pandas()),
         "scikit-learn's pipeline, pandas": (pipeline.predict, row.to_pandas()),
+        "assign, 10,000 rows of pandas": (model.assign, many),
+        "scikit-learn's pipeline, the same": (pipeline.predict, many),
     }
-    harness.print_row("One row", "Median ms")
+    harness.print_row("One row, unless it says more", "Median ms")
     for name, (call, given) in calls.items():
         times = timeit.repeat(lambda call=call, given=given: call(given), number=1, repeat=500)
         harness.print_row(name, f"{statistics.median(times) * 1e3:.2f}")

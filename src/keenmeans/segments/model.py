@@ -97,7 +97,7 @@ class Model(BaseModel, frozen=True, dict=True):
     ) -> Glimpse | None:
         if not self.baseline or added.height < FEWEST_ROWS:
             return None
-        rows = sampled_rows(0, added.height, stride)
+        rows = sampled_rows(0, added.height, stride) if stride > 1 else slice(None)
         sources = sources_of(columns, self.features)[rows]
         return sources.cast(pl.Float64), added[rows]
 

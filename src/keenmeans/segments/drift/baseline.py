@@ -102,12 +102,13 @@ def other_shares(sources: pl.DataFrame, features: Sequence[Feature]) -> dict[str
     return {column: round(max(share, 0), 6) for column, share in shares.items()}
 
 
-def known_in_order(values: pl.Series) -> np.ndarray:
-    return np.sort(values.drop_nulls().to_numpy().astype(float))
+def known_values(cells: pl.Series) -> np.ndarray:
+    values = cells.to_numpy().astype(float, copy=False)
+    return values[~np.isnan(values)] if cells.has_nulls() else values
 
 
-def shares_below(ordered: np.ndarray, edges: Sequence[float]) -> np.ndarray:
-    return ordered.searchsorted(edges, "right") / max(len(ordered), 1)
+def shares_below(values: np.ndarray, edges: Sequence[float]) -> np.ndarray:
+    return np.array([np.count_nonzero(values <= edge) for edge in edges]) / max(len(values), 1)
 
 
 def typical_size(values: np.ndarray) -> float:
@@ -115,7 +116,7 @@ def typical_size(values: np.ndarray) -> float:
 
 
 def _of_feature(feature: Feature, values: pl.Series, bulks: np.ndarray) -> Distribution:
-    ordered = known_in_order(values)
+    ordered = np.sort(known_values(values))
     blank = round(1 - len(ordered) / len(values), 6)
     if not isinstance(feature, Number):
         return Distribution((0.5,), (round(float(shares_below(ordered, [0.5])[0]), 6),), blank)

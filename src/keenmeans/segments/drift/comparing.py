@@ -16,7 +16,7 @@ from keenmeans.segments.drift.baseline import (
     FEWEST_ROWS,
     Baseline,
     Distribution,
-    known_in_order,
+    known_values,
     other_shares,
     shares_below,
     typical_size,
@@ -70,18 +70,18 @@ def differences(
 def _of_feature(
     feature: Feature, then: Distribution, values: pl.Series, test: _Test
 ) -> Iterator[str]:
-    ordered, subject = known_in_order(values), f"Column {feature.column!r}"
-    blank = 1 - len(ordered) / len(values)
+    known, subject = known_values(values), f"Column {feature.column!r}"
+    blank = 1 - len(known) / len(values)
     if test.most_changed([then.blank], [blank], len(values)) is not None:
         yield f"{subject} is blank in {_against(blank, then.blank)}."
 
     def changed(scale: float) -> int | None:
-        now = shares_below(ordered / scale, then.edges)
-        return test.most_changed(then.below, now, len(ordered), 1 - then.blank)
+        now = shares_below(known / scale, then.edges)
+        return test.most_changed(then.below, now, len(known), 1 - then.blank)
 
     if (at := changed(1)) is None:
         return
-    ratio = (typical_size(ordered) / then.typical if then.typical else 0) or 1
+    ratio = (typical_size(known) / then.typical if then.typical else 0) or 1
     is_rescaled = not 1 / _LEAST_RATIO < ratio < _LEAST_RATIO and changed(ratio) is None
     if is_rescaled and feature.kind == "number":
         yield f"{subject} is about {format_figure(ratio, 2)} times what it was: in other units?"
@@ -90,7 +90,7 @@ def _of_feature(
     if isinstance(feature, Number):
         what = f"over {format_figure(then.edges[at], 3, feature.column)}"
         what += f" days before {feature.as_of}" if isinstance(feature, Days) else ""
-    now = shares_below(ordered, then.edges)[at]
+    now = shares_below(known, then.edges)[at]
     yield f"{subject} is {what} in {_against(1 - now, 1 - then.below[at])}."
 
 
@@ -104,7 +104,7 @@ def _of_placing(
         if test.most_changed(before[[number]], now[[number]], placed.height) is not None:
             shares = _against(now[number], before[number])
             yield f"Segment {number}, {segment.name!r}, holds {shares}."
-    near = np.minimum(shares_below(known_in_order(placed["distance"]), then.edges), then.below)
+    near = np.minimum(shares_below(known_values(placed["distance"]), then.edges), then.below)
     if (at := test.most_changed(then.below, near, placed.height)) is not None:
         yield (
             f"Customers fit their segments less well: the distance is over "
