@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from keenmeans.backends.threads import map_on_threads
 from keenmeans.errors import InputError
-from keenmeans.segments.columns import Kind, read_column
+from keenmeans.segments.columns import Column, Kind, read_column
 from keenmeans.segments.features import Feature, Number, sources_of
 from keenmeans.segments.placing import place_rows, read_features
 from keenmeans.segments.profiles import Tallies, tally
@@ -62,9 +62,8 @@ class Counting:
     def __call__(self, table: Table) -> Census:
         columns, k = read_features(table, self.features), len(self.centres)
         sources = sources_of(columns, self.features)
-        for name, kind in self.described.items():
-            with suppress(InputError):  # A column that is not used never stops the run.
-                columns.append(read_column(table, name, kind, levels=tuple(self.levels[name])))
+        read = partial(self._read_described, table)
+        columns += filter(None, map_on_threads(read, list(self.described), pl.thread_pool_size()))
         placed = place_rows(sources, self.features, self.centres)
         labels = placed["segment"].fill_null(-1).to_numpy()
         is_close = placed["margin"] < CLOSE_CALL * placed["distance"]
@@ -83,6 +82,12 @@ class Counting:
             moves,
             placed if self.keeps_placed else None,
         )
+
+    def _read_described(self, table: Table, name: str) -> Column | None:
+        try:
+            return read_column(table, name, self.described[name], levels=tuple(self.levels[name]))
+        except InputError:  # A column that is not used never stops the run.
+            return None
 
 
 def _count_capped(features: Sequence[Feature], sources: pl.DataFrame) -> Counter[tuple[str, str]]:
