@@ -108,7 +108,7 @@ def write_mixed(path, rows):
 
 
 CASES = {
-    "workbook": (".xlsx", write_workbook, READ_WORKBOOK, [200, 100_000]),
+    "workbook": (".xlsx", write_workbook, READ_WORKBOOK, [200, 5_000, 50_000]),
     "orders": (".csv", write_orders, READ_ORDERS, [5_000, 500_000, 5_000_000]),
     "mixed": (".csv", write_mixed, READ_MIXED, [1_000, 100_000, 1_000_000]),
 }
