@@ -8,11 +8,8 @@ from playwright.sync_api import sync_playwright
 
 
 @pytest.fixture(scope="module")
-def tab():
-    """A module's tests share one, since a new tab costs more than most of them.
-
-    The browser then closes: while Playwright runs, it holds the thread's event loop.
-    """
+def browser():
+    """One for each module: while Playwright runs, it holds the thread's event loop."""
     path = shutil.which("chromium")
     if path is None:
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
@@ -21,10 +18,24 @@ def tab():
         browser = playwright.chromium.launch(
             executable_path=path, args=["--disable-gpu", "--disable-quic"]
         )
-        tab = browser.new_page(offline=True, reduced_motion="reduce")
-        tab.set_default_timeout(20_000)
-        yield tab
+        yield browser
         browser.close()
+
+
+@pytest.fixture(scope="module")
+def shared_tab(browser):
+    """A new tab costs more than most tests do."""
+    return browser.new_page(offline=True)
+
+
+@pytest.fixture
+def tab(request, browser):
+    """A test that leaves a mark, such as a stopped clock, asks for "own" by indirect parameter."""
+    if getattr(request, "param", None) != "own":
+        yield request.getfixturevalue("shared_tab")
+        return
+    with browser.new_page(offline=True) as own:
+        yield own
 
 
 @pytest.fixture
@@ -59,6 +70,7 @@ def open_page(tab, page_faults):
         opened.add(address := path.resolve().as_uri())
         tab.emulate_media(media="screen", reduced_motion="reduce")
         tab.set_viewport_size({"width": width, "height": height})
+        tab.set_default_timeout(20_000)
         tab.goto(address)
         return tab
 

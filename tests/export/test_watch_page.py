@@ -80,6 +80,7 @@ def test_buttons_keys_and_the_slider_step_through_half_rounds(show):
     assert state(page) == states[2]
 
 
+@pytest.mark.parametrize("tab", ["own"], indirect=True)
 def test_play_runs_to_the_end_and_can_be_paused(show):
     page = show(*record(SIX, 2, [GOOD]))
     page.emulate_media(reduced_motion="no-preference")
