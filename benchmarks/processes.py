@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import harness
 
-KEENMEANS = ["-m", "keenmeans.cli"]
+KEENMEANS = ["-m", "keenmeans"]
 
 
 def customers(rows, seed=0):

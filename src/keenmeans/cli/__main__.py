@@ -1,7 +1,0 @@
-"""`python -m keenmeans.cli`."""
-
-import sys
-
-from keenmeans.cli import main
-
-sys.exit(main())
