@@ -78,8 +78,10 @@ class Number(_Feature, frozen=True, tag="number", omit_defaults=True):
     kind: ClassVar[Kind] = "number"
 
     def prepare(self, values: np.ndarray) -> None:
-        if self.low is not None or self.high is not None:
-            np.clip(values, self.low, self.high, out=values)
+        if self.low is not None:
+            np.maximum(values, self.low, out=values)
+        if self.high is not None:
+            np.minimum(values, self.high, out=values)
         if self.log_unit is not None:
             _compress_in_place(values, self.log_unit)
         values -= self.offset
