@@ -4,8 +4,7 @@ import pytest
 
 from keenmeans.backends.gaps import RowsWithGaps
 from keenmeans.backends.small import SmallRows
-from keenmeans.core.lloyd import Rules, rounds
-from keenmeans.core.search import descend
+from keenmeans.core.lloyd import Rules, lloyd, rounds
 
 
 def table(seed):
@@ -19,15 +18,14 @@ def table(seed):
 def test_the_compiled_descent_is_lloyds_loop(seed, max_rounds, tolerance):
     X, weights, start = table(seed)
     *_, last = rounds(SmallRows(X, weights), start, Rules(max_rounds, tolerance, "reseed"))
-    centres, *ending = SmallRows(X, weights).descend(start, max_rounds, tolerance)
+    centres, *ending = lloyd(SmallRows(X, weights), start, Rules(max_rounds, tolerance, "reseed"))
     np.testing.assert_array_equal(centres, last.means)
     assert ending == [last.number, last.is_last]
 
 
 def test_the_compiled_descent_leaves_an_empty_cluster_to_the_loop():
-    assert (
-        SmallRows(np.array([[0.0], [1.0]]), None).descend(np.array([[0.0], [9.0]]), 5, 0.0) is None
-    )
+    stride = SmallRows(np.array([[0.0], [1.0]]), None).stride(np.array([[0.0], [9.0]]), 5, 0.0)
+    assert (stride.rounds, stride.step.sizes.tolist()) == (1, [2, 0])
 
 
 def inertia_of_partition(X, weights, labels):
@@ -43,10 +41,10 @@ def test_after_hartigans_moves_no_single_row_can_move_for_the_better():
     for seed in range(6):
         X, weights, start = table(seed)
         rows = SmallRows(X, weights)
-        before, *_ = rows.descend(start, 300, 0.0)
+        before, *_ = lloyd(rows, start, Rules(300, 0.0, "reseed"))
         while (after := rows.refine(before)) is not None:
             assert rows.inertia(after) < oracle.inertia(X, before, weights)
-            before, improved = rows.descend(after, 300, 0.0)[0], improved + 1
+            before, improved = lloyd(rows, after, Rules(300, 0.0, "reseed"))[0], improved + 1
         labels, weights = oracle.nearest(X, before), rows.weights()
         least = inertia_of_partition(X, weights, labels)
         for row in range(len(X)):
@@ -59,5 +57,5 @@ def test_after_hartigans_moves_no_single_row_can_move_for_the_better():
 def test_rows_with_gaps_count_in_a_small_descent():
     X = np.array([[0.0, 0], [2, np.nan], [10, 10], [12, 12]])
     rows = RowsWithGaps(X.copy(), np.isnan(X).any(axis=1), n_clusters=2)
-    descent = descend(rows, X[[0, 2]], Rules(9, 0.0, "reseed"))
+    descent = lloyd(rows, X[[0, 2]], Rules(9, 0.0, "reseed"))
     np.testing.assert_array_equal(descent.centres, [[1, 0], [11, 11]])

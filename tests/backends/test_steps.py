@@ -54,12 +54,12 @@ def test_an_empty_cluster_is_refilled_as_kmeans_refills_it():
 
 
 def test_a_round_runs_only_when_it_is_asked_for(monkeypatch):
-    calls, step = [], MemoryRows.step
-    monkeypatch.setattr(MemoryRows, "step", lambda *given: calls.append(1) or step(*given))
+    calls, stride = [], MemoryRows.stride
+    monkeypatch.setattr(MemoryRows, "stride", lambda *how: calls.append(how[2]) or stride(*how))
     rounds = steps(SIX, GOOD)
     assert not calls
     next(rounds)
-    assert len(calls) == 1
+    assert calls == [1]
 
 
 def test_changing_what_was_yielded_does_not_change_the_run():

@@ -5,7 +5,7 @@ import oracle
 import pytest
 
 from keenmeans import KMeans, kmeans_plusplus
-from keenmeans.backends import sketch, wide
+from keenmeans.backends import labeller, sketch, wide
 from keenmeans.backends.memory import MemoryRows
 from keenmeans.core.seam import NotFiniteError
 
@@ -22,7 +22,8 @@ def always_wide(monkeypatch):
         monkeypatch.setattr(wide, f"_LEAST_{name}", 1)
     for name in ("_LEAST_COLUMNS", "_LEAST_CELLS", "_TRIALS_BEFORE"):
         monkeypatch.setattr(sketch, name, 0)
-    monkeypatch.setattr(wide, "_LEAST_WORK", 1)
+    for module in (wide, labeller):
+        monkeypatch.setattr(module, "_LEAST_WORK", 1)
 
 
 def open_rows(case, seed=0):
@@ -106,7 +107,7 @@ def test_late_rounds_measure_few_pairs():
     rows, centres, pairs = MemoryRows(X, n_clusters=100), X[:100].copy(), []
     for _ in range(25):
         centres = rows.step(centres).means
-        pairs.append(rows.wide.labeller.pairs_measured)
+        pairs.append(sum(scratch.measured[0] for scratch in rows.wide.labeller.scratches))
     assert pairs[-1] - pairs[-11] < 10 * 0.03 * 6000 * 100
 
 

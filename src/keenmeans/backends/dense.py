@@ -8,11 +8,12 @@ from numpy.lib.stride_tricks import as_strided
 from keenmeans.backends.host import NO_WEIGHTS, HostShard
 from keenmeans.backends.sketch import SketchedRows, is_worth_sketching
 from keenmeans.core.seam import Moments, NotFiniteError
-from keenmeans.kernels import distances, errors
-from keenmeans.kernels.descent import INTERRUPTED, SETTLED, descend
+from keenmeans.kernels import distances
+from keenmeans.kernels.errors import add_moments, fill_errors
 from keenmeans.kernels.ledger import Ledger
 from keenmeans.kernels.sweep import sweep
 from keenmeans.kernels.table import CHUNK, Table, find_origin
+from keenmeans.kernels.tasks import Task, later
 from keenmeans.kernels.vectors import TILE
 
 
@@ -45,24 +46,13 @@ class DenseShard(HostShard):
         self.values, self.weights, self.start, self.n_rows = values, weights, start, len(values)
         self.table, self._n_trials = table_of(values, weights), 0
 
-    def _sweep(self, centres: np.ndarray, ledger: Ledger) -> int:
-        return sweep(self.table, centres, ledger)
+    def sweeping(self, centres: np.ndarray, ledger: Ledger, then: Task | None = None) -> Task:
+        return later(sweep, self.table, centres, ledger, then=then)
 
-    def descend(
-        self, centres: np.ndarray, max_rounds: int, tolerance: float
-    ) -> tuple[np.ndarray, int, bool] | None:
-        """As `Rows.descend`, for a shard that holds all the rows."""
-        centres, ledger = centres.copy(), self.ledger_for(centres, with_sums=True)
-        rounds, ending = descend(self.table, centres, ledger, max_rounds, tolerance)
-        if ending == INTERRUPTED:
-            self.ledger = None
-            return None
-        return centres, rounds, ending == SETTLED
-
-    def errors(self, centres: np.ndarray) -> np.ndarray:
-        found = np.empty(self.n_rows)
-        errors.fill_errors(self.table, centres, self.labels(centres), found)
-        return found
+    def measuring(
+        self, centres: np.ndarray, labels: np.ndarray, errors: np.ndarray, inertia: np.ndarray
+    ) -> Task:
+        return later(fill_errors, self.table, centres, labels, errors, inertia)
 
     def two_nearest(self, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         labels, found = np.empty((2, self.n_rows), np.int32), np.empty((2, self.n_rows))
@@ -94,7 +84,7 @@ class DenseShard(HostShard):
     def moments(self) -> Moments:
         d = self.values.shape[1]
         origin, offsets = self.table.origin.astype(float), np.zeros(len(self.table.origin))
-        squares = errors.add_moments(self.table, origin, offsets)
+        squares = add_moments(self.table, origin, offsets)
         weight = self.n_rows if self.weights is None else float(self.weights.sum())
         shift = offsets[:d] / (weight or 1)
         return Moments(weight, origin[:d] + shift, squares - weight * np.square(shift).sum())

@@ -4,7 +4,7 @@ import numpy as np
 
 from keenmeans.backends.memory import MemoryRows, rows_per_shard
 from keenmeans.backends.threads import map_on_threads
-from keenmeans.core.seam import Step
+from keenmeans.core.seam import Rows, Step
 from keenmeans.kernels import gaps
 
 
@@ -23,8 +23,7 @@ class RowsWithGaps(MemoryRows):
         values[has_gap] = 0
         super().__init__(values, (~has_gap).astype(float), n_clusters=n_clusters)
 
-    def descend(self, centres: np.ndarray, max_rounds: int, tolerance: float) -> None:
-        """No shortcut: the compiled descent would leave out the rows with gaps."""
+    stride = Rows.stride  # compiled rounds would leave out the rows with gaps
 
     def step(self, centres: np.ndarray) -> Step:
         def tally(part: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenmeans.core.seam import NotFiniteError, Shard, Step
-from keenmeans.kernels.ledger import NOT_FINITE, Ledger, new_ledger, room_for
-from keenmeans.kernels.sums import add_sums, move_centres
+from keenmeans.backends.team import perform
+from keenmeans.core.seam import Shard, Step
+from keenmeans.kernels import sums
+from keenmeans.kernels.ledger import Ledger, new_ledger, room_for
+from keenmeans.kernels.tasks import Task
 
 NO_WEIGHTS = np.empty(0)  # how a kernel is told that every row weighs 1
+_NO_SUMS, _NO_SIZES = np.empty((0, 2, 0)), np.empty(0, np.int64)
 
 
 class Tally(NamedTuple):
@@ -21,14 +24,18 @@ class Tally(NamedTuple):
     moved: int
 
 
-def average(tallies: Sequence[Tally], centres: np.ndarray) -> Step:
-    sums, sizes, moved = tallies[0]
-    sums, sizes, means = sums.copy() if len(tallies) > 1 else sums, sizes.copy(), centres.copy()
-    for tally in tallies[1:]:
-        add_sums(sums, tally.sums)
-        sizes += tally.sizes
-        moved += tally.moved
-    return Step(means, move_centres(sums, sizes, means), sizes, moved)
+def add_tallies(tallies: Sequence[Tally]) -> Tally:
+    each, sizes, moved = zip(*tallies, strict=True)
+    whole = each[0].copy()
+    for more in each[1:]:
+        sums.add_sums(whole, more)
+    return Tally(whole, np.sum(sizes, axis=0), sum(moved))
+
+
+def average(tally: Tally, centres: np.ndarray) -> Step:
+    update = sums.new_update(*centres.shape)._replace(centres=centres)
+    sums.average(tally.sums[None], tally.sizes[None], 0, len(centres), update)
+    return Step(update.means, sum(update.shifts.tolist()), update.sizes, tally.moved)
 
 
 class HostShard(Shard, ABC):
@@ -36,40 +43,47 @@ class HostShard(Shard, ABC):
     room: np.ndarray | None = None  # for the ledger, where that is part of a larger block
 
     @abstractmethod
-    def _sweep(self, centres: np.ndarray, ledger: Ledger) -> int: ...
+    def sweeping(self, centres: np.ndarray, ledger: Ledger, then: Task | None = None) -> Task:
+        """The task that brings the ledger up to date, and counts the rows that moved."""
 
-    def ledger_for(self, centres: np.ndarray, with_sums: bool) -> Ledger:
-        ledger = self.ledger
-        if (
-            ledger is None
-            or len(ledger.centres) != len(centres)
-            or (with_sums and not ledger.sums.size)
-        ):
-            self.ledger = None  # free the old one first
-            room = room_for(self.n_rows) if self.room is None else self.room
-            self.ledger = ledger = new_ledger(
-                room, self.n_rows, len(centres), centres.shape[1], with_sums
-            )
-        return ledger
+    @abstractmethod
+    def measuring(
+        self, centres: np.ndarray, labels: np.ndarray, errors: np.ndarray, inertia: np.ndarray
+    ) -> Task:
+        """The task that fills the errors, unless that array is empty, and their weighted sum."""
 
-    def _update(self, centres: np.ndarray, with_sums: bool) -> tuple[Ledger, int]:
-        ledger = self.ledger_for(centres, with_sums)
-        moved = self._sweep(centres, ledger)
-        if moved == NOT_FINITE:
-            self.ledger = None
-            raise NotFiniteError
-        return ledger, moved
+    def start_ledger(
+        self, shape: tuple[int, int], sums: np.ndarray = _NO_SUMS, sizes: np.ndarray = _NO_SIZES
+    ) -> Ledger:
+        self.ledger = None  # free the old one first
+        room = room_for(self.n_rows) if self.room is None else self.room
+        self.ledger = new_ledger(room, self.n_rows, shape, sums, sizes)
+        return self.ledger
+
+    def ledger_for(self, centres: np.ndarray) -> Ledger:
+        if self.ledger is None or len(self.ledger.centres) != len(centres):
+            return self.start_ledger(centres.shape)
+        return self.ledger
+
+    def _update(self, centres: np.ndarray) -> int:
+        return perform([self.sweeping(centres, self.ledger_for(centres))])
 
     def sweep(self, centres: np.ndarray) -> Tally:
-        ledger, moved = self._update(centres, with_sums=True)
-        return Tally(ledger.sums, ledger.sizes, moved)
+        ledger, (k, d) = self.ledger, centres.shape
+        if ledger is None or len(ledger.sums) != k:
+            ledger = self.start_ledger((k, d), sums.empty_sums(1, k, d)[0], np.empty(k, np.int64))
+        return Tally(ledger.sums, ledger.sizes, self._update(centres))
 
     def labels(self, centres: np.ndarray) -> np.ndarray:
-        ledger, _ = self._update(centres, with_sums=False)
-        return ledger.labels[: self.n_rows]
+        self._update(centres)
+        return self.ledger_for(centres).labels[: self.n_rows]
+
+    def errors(self, centres: np.ndarray) -> np.ndarray:
+        errors = np.empty(self.n_rows)
+        perform([self.measuring(centres, self.labels(centres), errors, np.empty(1))])
+        return errors
 
     def inertia(self, centres: np.ndarray) -> float:
-        costs = self.errors(centres)
-        if self.weights is not None:
-            costs *= self.weights
-        return float(costs.sum())
+        inertia = np.empty(1)
+        perform([self.measuring(centres, self.labels(centres), np.empty(0), inertia)])
+        return float(inertia[0])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from keenmeans.backends.dense import DenseShard
-from keenmeans.backends.host import Tally, average
+from keenmeans.backends.host import Tally, add_tallies, average
 from keenmeans.backends.memory import MemoryRows
 from keenmeans.core.seam import Result, Rows, Step
 
@@ -52,7 +52,7 @@ class PiecewiseRows(Rows):
     def _tallies(self, sweep: Callable[[DenseShard], Tally]) -> list[Tally]: ...
 
     def step(self, centres: np.ndarray) -> Step:
-        return average(self._tallies(lambda shard: shard.sweep(centres)), centres)
+        return average(add_tallies(self._tallies(lambda shard: shard.sweep(centres))), centres)
 
     def sample_of(self, parts: list[Any], weights: np.ndarray | None, n_clusters: int) -> Rows:
         values = np.concatenate(parts, dtype=self.dtype)

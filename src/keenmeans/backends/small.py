@@ -1,4 +1,4 @@
-"""Rows so few that a search runs many rounds in each compiled call."""
+"""Rows so few that a search also moves them one by one."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,8 +7,9 @@ import numpy as np
 
 from keenmeans.backends.dense import DenseShard
 from keenmeans.backends.host import average
-from keenmeans.core.seam import Result, Rows, Shard, Step, round_work
-from keenmeans.kernels.descent import refine
+from keenmeans.backends.sweeps import Sweeps
+from keenmeans.core.seam import Result, Rows, Shard, Step, Stride, round_work
+from keenmeans.kernels.hartigan import move_single_rows
 
 _MOST_WORK, _MOST_CELLS = 4e7, 2**21
 
@@ -26,12 +27,16 @@ class SmallRows(Rows):
         (self.n_rows, self.n_columns), self.dtype = values.shape, values.dtype
         self.is_weighted = weights is not None
         self._shard = DenseShard(values, weights, 0)
+        self._sweeps = Sweeps([self._shard], _MOST_WORK, 1)
 
     def map(self, operation: Callable[[Shard], Result]) -> list[Result]:
         return [operation(self._shard)]
 
     def step(self, centres: np.ndarray) -> Step:
-        return average([self._shard.sweep(centres)], centres)
+        return self.stride(centres, 1, 0).step
+
+    def stride(self, centres: np.ndarray, most_rounds: int, tolerance: float) -> Stride:
+        return self._sweeps.stride(centres, most_rounds, tolerance)
 
     def points(self, positions: np.ndarray) -> np.ndarray:
         return self._shard.values[positions]
@@ -46,18 +51,12 @@ class SmallRows(Rows):
         return self
 
     def inertia(self, centres: np.ndarray) -> float:
-        return self._shard.inertia(centres)
-
-    def descend(
-        self, centres: np.ndarray, max_rounds: int, tolerance: float
-    ) -> tuple[np.ndarray, int, bool] | None:
-        return self._shard.descend(centres, max_rounds, tolerance)
+        return self._sweeps.inertia(centres)
 
     def refine(self, centres: np.ndarray) -> np.ndarray | None:
-        if not self._shard.sweep(centres).sizes.all():
+        tally, ledger = self._shard.sweep(centres), self._shard.ledger_for(centres)
+        if not tally.sizes.all() or not move_single_rows(self._shard.table, ledger):
             return None
-        centres, ledger = centres.copy(), self._shard.ledger_for(centres, with_sums=True)
-        if not refine(self._shard.table, centres, ledger):
-            return None
-        self._shard.sweep(centres)  # so that the ledger again holds each row's nearest centre
-        return centres
+        means = average(tally, centres).means
+        self._shard.sweep(means)  # so that the ledger again holds each row's nearest centre
+        return means

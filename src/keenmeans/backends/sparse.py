@@ -8,9 +8,11 @@ import scipy.sparse
 
 from keenmeans.backends.host import NO_WEIGHTS, HostShard
 from keenmeans.backends.memory import MemoryRows, rows_per_shard
-from keenmeans.core.seam import Moments, NotFiniteError, Rows, weights_of
+from keenmeans.backends.sweeps import Sweeps
+from keenmeans.core.seam import Moments, NotFiniteError, Rows, round_work, weights_of
 from keenmeans.kernels import sparse
 from keenmeans.kernels.ledger import Ledger
+from keenmeans.kernels.tasks import Task, later
 
 _VALUES_PER_COLUMN = 64  # in a shard, so that its k x d sums cost less than its rows
 
@@ -42,8 +44,14 @@ class SparseShard(HostShard):
             self._workspaces[len(centres)] = sparse.new_workspace(*centres.shape)
         return self._workspaces[len(centres)]
 
-    def _sweep(self, centres: np.ndarray, ledger: Ledger) -> int:
-        return sparse.sweep(self.table, centres, self._workspace(centres), ledger)
+    def sweeping(self, centres: np.ndarray, ledger: Ledger, then: Task | None = None) -> Task:
+        return later(sparse.sweep, self.table, centres, self._workspace(centres), ledger, then=then)
+
+    def measuring(
+        self, centres: np.ndarray, labels: np.ndarray, errors: np.ndarray, inertia: np.ndarray
+    ) -> Task:
+        work = self._workspace(centres)
+        return later(sparse.fill_errors, self.table, centres, work, labels, errors, inertia)
 
     def _squares(self, centres: np.ndarray) -> np.ndarray:
         squares = np.empty((len(centres), self.n_rows))
@@ -51,13 +59,6 @@ class SparseShard(HostShard):
         if not np.isfinite(squares).all():
             raise NotFiniteError
         return squares
-
-    def errors(self, centres: np.ndarray) -> np.ndarray:
-        found = np.empty(self.n_rows)
-        sparse.fill_errors(
-            self.table, centres, self._workspace(centres), self.labels(centres), found
-        )
-        return found
 
     def two_nearest(self, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         squares, rows, nearest = (
@@ -89,15 +90,19 @@ class SparseShard(HostShard):
 
 
 class SparseRows(MemoryRows):
-    def _cut(self, weights: np.ndarray | None, n_clusters: int) -> list[HostShard]:
+    def _open(self, weights: np.ndarray | None, n_clusters: int) -> None:
         if not self.values.has_canonical_format:
             self.values = self.values.copy()
             self.values.sum_duplicates()
         stored = max(self.values.nnz, 1)
         most = max(stored / (_VALUES_PER_COLUMN * self.n_columns), 2)
-        size = rows_per_shard(self.n_rows, stored // self.n_rows + 1, n_clusters, most)
+        shape = self.n_rows, stored // self.n_rows + 1, n_clusters
+        size = rows_per_shard(*shape, most)
         spans = [slice(start, start + size) for start in range(0, self.n_rows, size)]
-        return [SparseShard(self.values, None if weights is None else weights[s], s) for s in spans]
+        self.shards = [
+            SparseShard(self.values, None if weights is None else weights[s], s) for s in spans
+        ]
+        self.sweeps = Sweeps(self.shards, round_work(*shape), self.n_jobs)
 
     def sample_of(self, parts: list[Any], weights: np.ndarray | None, n_clusters: int) -> Rows:
         matrix = scipy.sparse.vstack(parts, format="csr")

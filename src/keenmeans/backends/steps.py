@@ -71,9 +71,9 @@ def _inertia(rows: MemoryRows, centres: np.ndarray, labels: np.ndarray) -> float
     """By the labels given: once the centres have moved, a row's own may not be its nearest."""
 
     def total(shard: Any) -> float:
-        errors = np.empty(shard.n_rows)
-        fill_errors(shard.table, centres, labels[span_of(shard)], errors)
-        return float(errors.sum())
+        inertia = np.empty(1)
+        fill_errors(shard.table, centres, labels[span_of(shard)], np.empty(0), inertia)
+        return float(inertia[0])
 
     return sum(rows.map(total))
 

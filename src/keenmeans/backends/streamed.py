@@ -8,7 +8,7 @@ import numpy as np
 
 from keenmeans.backends.crews import Crew
 from keenmeans.backends.gaps import sums_of_known, two_nearest
-from keenmeans.core.seam import Result, Step
+from keenmeans.core.seam import Result, Rows, Step
 
 _ROUNDING = 1e-9  # of a distance; far above its error
 
@@ -86,6 +86,8 @@ class StreamedRows:
         sums, counts = np.asarray(totals)
         means = np.divide(sums, counts, out=centres.copy(), where=counts > 0)
         return Step(means, float(np.square(means - centres).sum()), np.asarray(sizes), moved)
+
+    stride = Rows.stride
 
     def points(self, positions: np.ndarray) -> np.ndarray:
         points = np.empty((len(positions), self.n_columns))

@@ -1,6 +1,7 @@
 """Runs serial kernels side by side. Numba's own threads survive neither forks nor two callers."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -15,7 +16,7 @@ _MOST_THREADS = 256
 
 
 @cache
-def _pool() -> ThreadPoolExecutor:
+def pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_MOST_THREADS, "keenmeans")  # starts threads only as they are needed
 
 
@@ -28,9 +29,27 @@ def _usable_cpus() -> int:
     return min(joblib.cpu_count(), int(limit) if limit.isdigit() and int(limit) else _MOST_THREADS)
 
 
+class _Own(threading.local):
+    helpers: Any = None  # see `backends.team`
+
+
+own = _Own()
+
+
+def dismiss_helpers() -> None:
+    """Free the cores on which this thread's helpers wait for more tasks."""
+    if own.helpers:
+        own.helpers.dismiss()
+
+
+def _forget_threads() -> None:
+    pool.cache_clear()
+    _usable_cpus.cache_clear()
+    own.helpers = None
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)
-    os.register_at_fork(after_in_child=_usable_cpus.cache_clear)
+    os.register_at_fork(after_in_child=_forget_threads)
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -42,8 +61,9 @@ def map_on_threads(
     function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
 ) -> list[Result]:
     """`[function(item) for item in items]`."""
-    if len(items) == 1:
-        return [function(items[0])]
+    if len(items) == 1 or n_jobs == 1:
+        return [function(item) for item in items]
+    dismiss_helpers()
     results: list[Any] = [None] * len(items)
     queue = deque(enumerate(items))
 
@@ -61,7 +81,7 @@ def map_on_threads(
     helpers = []
     with suppress(RuntimeError):  # no new threads, as after the main one has ended: work alone
         for _ in range(min(thread_count(n_jobs), len(items)) - 1):
-            helpers.append(_pool().submit(work))
+            helpers.append(pool().submit(work))
     try:
         work()
     finally:

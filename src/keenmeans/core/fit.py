@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenmeans.core.lloyd import Descent, OnRound, Rules, assign, lloyd
+from keenmeans.core.lloyd import Descent, OnRound, Rules, fill_clusters, lloyd
 from keenmeans.core.plan import Plan, rules_for
 from keenmeans.core.seam import Rows
-from keenmeans.core.search import descend
 from keenmeans.core.start import find_start
 
 
@@ -29,13 +28,12 @@ def fit(
 
 
 def fit_from(rows: Rows, start: np.ndarray, rules: Rules, on_round: OnRound | None) -> Solution:
-    descent = lloyd(rows, start, rules, on_round) if on_round else descend(rows, start, rules)
-    return _finish(rows, descent, rules)
+    return _finish(rows, lloyd(rows, start, rules, on_round), rules)
 
 
 def _finish(rows: Rows, descent: Descent, rules: Rules) -> Solution:
     """Label the rows by the very centres that the caller gets, rounded as they will be."""
-    rounded = np.asarray(descent.centres).astype(rows.dtype).astype(float)
-    centres, step = assign(rows, rounded, rules.empty_clusters)
+    rounded = descent.centres.astype(rows.dtype).astype(float)
+    centres, step = fill_clusters(rows, rounded, rows.step(rounded), rules.empty_clusters)
     labels, inertia = rows.labels(centres), rows.inertia(centres)
     return Solution(centres.astype(rows.dtype), labels, inertia, step.sizes, *descent[1:])

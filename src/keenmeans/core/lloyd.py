@@ -30,15 +30,19 @@ class Rules(NamedTuple):
 
 
 class Descent(NamedTuple):
-    centres: Centres
+    centres: np.ndarray
     rounds: int
     converged: bool
 
 
-def rounds(rows: Rows, centres: Centres, rules: Rules) -> Iterator[Round]:
-    """The loop itself. A round runs only when it is asked for."""
-    for number in range(1, rules.max_rounds + 1):
-        centres, step = assign(rows, centres, rules.empty_clusters)
+def rounds(rows: Rows, centres: Centres, rules: Rules, every: bool = True) -> Iterator[Round]:
+    """The loop itself. Unless `every` round is wanted, the rows may hurry over uneventful ones."""
+    number = 0
+    while number < rules.max_rounds:
+        most = 1 if every else rules.max_rounds - number
+        taken, centres, step = rows.stride(centres, most, rules.tolerance)
+        centres, step = fill_clusters(rows, centres, step, rules.empty_clusters)
+        number += taken
         settled = has_settled(step.shift, rules.tolerance)
         yield Round(number, centres, step.means, step.moved, step.shift, rules.tolerance, settled)
         if settled:
@@ -48,16 +52,17 @@ def rounds(rows: Rows, centres: Centres, rules: Rules) -> Iterator[Round]:
 
 def lloyd(rows: Rows, centres: Centres, rules: Rules, on_round: OnRound | None = None) -> Descent:
     """Run the loop to its end. The rules must allow at least one round."""
-    for round_ in rounds(rows, centres, rules):
+    for round_ in rounds(rows, centres, rules, every=on_round is not None):
         if on_round:
             on_round(round_)
-    return Descent(round_.means, round_.number, converged=round_.is_last)
+    return Descent(np.asarray(round_.means), round_.number, converged=round_.is_last)
 
 
-def assign(rows: Rows, centres: Centres, empty_clusters: EmptyClusters) -> tuple[Centres, Step]:
-    """Assign the rows, leaving no cluster empty that can be helped. Returns the centres used."""
-    step = rows.step(centres)
-    while not step.sizes.all():
+def fill_clusters(
+    rows: Rows, centres: Centres, step: Step, empty_clusters: EmptyClusters
+) -> tuple[Centres, Step]:
+    """Redo the step from `centres` until no cluster is empty that can be helped."""
+    while np.count_nonzero(step.sizes) < len(step.sizes):
         repaired = repair(rows, np.asarray(centres), step.sizes == 0, empty_clusters)
         if repaired is None:
             break

@@ -35,6 +35,14 @@ class Step(NamedTuple):
     moved: int  # rows whose label differs from the cached one; for display only
 
 
+class Stride(NamedTuple):
+    """Some rounds in a row."""
+
+    rounds: int
+    centres: Centres  # that the last of them started from
+    step: Step  # what it made of them
+
+
 class Moments(NamedTuple):
     weight: float
     mean: np.ndarray
@@ -127,11 +135,9 @@ class Rows(ABC):
     def for_search(self, n_clusters: int) -> "Rows":
         """The same rows, in the form that is quickest for many short descents."""
 
-    def descend(
-        self, centres: np.ndarray, max_rounds: int, tolerance: float
-    ) -> tuple[np.ndarray, int, bool] | None:
-        """What `lloyd` would return, if there is a quicker way to it."""
-        return None
+    def stride(self, centres: Centres, most_rounds: int, tolerance: float) -> Stride:
+        """One round or more, but none after one that settles or leaves a cluster empty."""
+        return Stride(1, centres, self.step(centres))
 
     def refine(self, centres: np.ndarray) -> np.ndarray | None:
         """The means after a pass of Hartigan's single-row moves, if any were made."""

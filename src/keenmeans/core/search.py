@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenmeans.core.lloyd import Descent, Rules, lloyd
+from keenmeans.core.lloyd import Rules, lloyd
 from keenmeans.core.seam import Rows, span_of
 from keenmeans.core.seeding import SAME_TOTAL, draw, first_of_least
 
@@ -47,13 +47,6 @@ _NEGLIGIBLE_GAIN = 1e-5  # a round that lowers the inertia by less than this sha
 class Candidate(NamedTuple):
     inertia: float
     centres: np.ndarray
-
-
-def descend(rows: Rows, centres: np.ndarray, rules: Rules) -> Descent:
-    """Lloyd's loop, in one compiled call where the rows are few enough."""
-    shortcut = rows.descend(centres, rules.max_rounds, rules.tolerance)
-    descent = Descent(*shortcut) if shortcut else lloyd(rows, centres, rules)
-    return descent._replace(centres=np.asarray(descent.centres))
 
 
 def cost_of(rounds: int) -> float:
@@ -129,7 +122,7 @@ def search(
 
     def settle(centres: np.ndarray, rules: Rules) -> Candidate:
         nonlocal budget
-        centres, rounds, _ = descend(rows, centres, rules)
+        centres, rounds, _ = lloyd(rows, centres, rules)
         budget -= cost_of(rounds)
         return Candidate(rows.inertia(centres), centres)
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from keenmeans.core.lloyd import Descent, Rules
+from keenmeans.core.lloyd import Descent, Rules, lloyd
 from keenmeans.core.plan import Plan, rules_for
 from keenmeans.core.sampling import sample_if_larger
 from keenmeans.core.seam import Rows, round_work
-from keenmeans.core.search import EFFORTS, Candidate, cost_of, descend, rules_for_search, search
+from keenmeans.core.search import EFFORTS, Candidate, cost_of, rules_for_search, search
 from keenmeans.core.seeding import first_of_least, greedy_plus_plus, random_rows
 
 _LEAST_SAMPLE, _USUAL_SAMPLE, _ROWS_PER_CLUSTER = 8192, 16_384, 1024
@@ -68,7 +68,7 @@ def _seeds(rows: Rows, plan: Plan, rng: np.random.Generator) -> list[np.ndarray]
 def _best_descent(rows: Rows, starts: list[np.ndarray], rules: Rules) -> tuple[int, Descent, float]:
     descents, inertias = [], []
     for start in starts:
-        descents.append(descend(rows, start, rules))
+        descents.append(lloyd(rows, start, rules))
         inertias.append(rows.inertia(descents[-1].centres))
     place = first_of_least(np.array(inertias))
     return place, descents[place], inertias[place]

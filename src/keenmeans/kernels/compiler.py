@@ -72,12 +72,18 @@ class _Cache(caching.NullCache):
             cache.save_overload(signature, compiled)
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile a serial loop that Python calls, and that releases the GIL."""
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
+    dispatcher = numba.njit(**options)(function)
     if not numba.config.DISABLE_JIT:
         dispatcher._cache = _Cache(function)
     return dispatcher
+
+
+def bare_kernel(function: Function) -> Function:
+    """A kernel that counts no references. It makes no arrays, and its own have no owner."""
+    return kernel(function, _nrt=False)
 
 
 def shared(function: Function) -> Function:

@@ -1,43 +1,44 @@
-"""Many rounds in one call, for tables so small that a round costs less than a call from Python.
+"""Many rounds in one call, since a round may cost less than a call from Python.
 
-The assignment, the update and the stopping rule are the very ones that `core.lloyd` uses.
+It only hurries `core.lloyd` over the rounds in which that has nothing to decide.
 """
 
 import numpy as np
 
-from keenmeans.kernels.compiler import kernel
-from keenmeans.kernels.hartigan import move_single_rows
-from keenmeans.kernels.ledger import NOT_FINITE, Ledger
-from keenmeans.kernels.sums import has_settled, move_centres
-from keenmeans.kernels.sweep import sweep
-from keenmeans.kernels.table import CHUNK, Table, round_up
-
-SETTLED, OUT_OF_ROUNDS, INTERRUPTED = range(3)
+from keenmeans.kernels.board import BUSY, MOOD, RESTING, share
+from keenmeans.kernels.compiler import bare_kernel
+from keenmeans.kernels.sums import Update, has_settled
 
 
-@kernel
-def descend(
-    table: Table, centres: np.ndarray, ledger: Ledger, max_rounds: int, tolerance: float
-) -> tuple[int, int]:
-    """Move `centres` in place. Returns the rounds finished and why they ended.
+@bare_kernel
+def run_rounds(
+    board: np.ndarray,
+    tasks: np.ndarray,
+    edges: np.ndarray,
+    update: Update,
+    done: int,
+    end: int,
+    moved: int,
+    tolerance: float,
+) -> tuple[int, int, float, bool]:
+    """Perform the batches of tasks from `done` to `end`, counted on through the rounds.
 
-    An empty cluster or a value that is not finite interrupts a round, for the caller to handle.
+    A round's batches lie between `edges`, and fill `update` from its centres. Returns how many are
+    then done, the last round's rows moved (or fault) and shift, and whether to stop there.
     """
-    for finished in range(max_rounds):
-        if sweep(table, centres, ledger) == NOT_FINITE:
-            return finished, INTERRUPTED
-        for size in ledger.sizes:
-            if size == 0:
-                return finished, INTERRUPTED
-        if has_settled(move_centres(ledger.sums, ledger.sizes, centres), tolerance):
-            return finished + 1, SETTLED
-    return max_rounds, OUT_OF_ROUNDS
-
-
-@kernel
-def refine(table: Table, centres: np.ndarray, ledger: Ledger) -> bool:
-    """A pass of Hartigan's moves on an up-to-date ledger. Returns whether any row moved."""
-    k, d = centres.shape
-    moved = move_single_rows(table, ledger, np.empty((d + 2, round_up(k, CHUNK)), np.float64))
-    move_centres(ledger.sums, ledger.sizes, centres)
-    return moved > 0
+    (centres, means, sizes, shifts), shift, stops = update, 0.0, False
+    board[MOOD] = BUSY
+    while done < end and not stops:
+        batch = done % (len(edges) - 1)
+        for c in range(len(centres) if done and batch == 0 else 0):
+            for j in range(centres.shape[1]):
+                centres[c, j] = means[c, j]
+        count = share(board, tasks, edges[batch], edges[batch + 1])
+        done, moved, stops = done + 1, moved + count if batch and count >= 0 else count, count < 0
+        if batch == len(edges) - 2:
+            shift = 0.0
+            for c in range(len(centres)):
+                shift, stops = shift + shifts[c], stops or sizes[c] == 0
+            stops = stops or has_settled(shift, tolerance)
+    board[MOOD] = RESTING
+    return done, moved, shift, stops

@@ -7,6 +7,7 @@ from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, load_chunk, round_
 from keenmeans.kernels.vectors import item_size, load, prefetch_far, splat, store, total
 
 _BYTES_AHEAD = 4096
+_ROWS_IN_SUM = 256  # short sums are more accurate
 
 
 @helper
@@ -17,27 +18,39 @@ def _ask_ahead(table: Table, row: int, column: int) -> None:
 
 
 @helper
-def _fill_errors(table: Table, padded: np.ndarray, labels: np.ndarray, errors: np.ndarray) -> None:
-    width = padded.shape[1]
-    for row in range(table.n_rows):
-        centre = labels[row] * width
-        squares = splat(0.0, CHUNK)
-        for j in range(0, width, CHUNK):
-            _ask_ahead(table, row, j)
-            difference = load_chunk(table, row, j, 0.0) - load(padded, centre + j, CHUNK)
-            squares = squares + difference * difference
-        errors[row] = total(squares)
+def _add_errors(table: Table, padded: np.ndarray, labels: np.ndarray, errors: np.ndarray) -> float:
+    width, inertia = padded.shape[1], 0.0
+    for first in range(0, table.n_rows, _ROWS_IN_SUM):
+        costs = splat(0.0, CHUNK)
+        for row in range(first, min(first + _ROWS_IN_SUM, table.n_rows)):
+            centre = labels[np.uintp(row)] * width
+            squares = splat(0.0, CHUNK)
+            for j in range(0, width, CHUNK):
+                _ask_ahead(table, row, j)
+                difference = load_chunk(table, row, j, 0.0) - load(padded, centre + j, CHUNK)
+                squares = squares + difference * difference
+            costs = costs + squares * weight_of(table, row)
+            if len(errors):
+                errors[np.uintp(row)] = total(squares)
+        inertia += total(costs)
+    return inertia
 
 
 @kernel
-def fill_errors(table: Table, centres: np.ndarray, labels: np.ndarray, errors: np.ndarray) -> None:
-    """The squared distance from each row to the centre that it is labelled with."""
+def fill_errors(
+    table: Table, centres: np.ndarray, labels: np.ndarray, errors: np.ndarray, inertia: np.ndarray
+) -> int:
+    """The squared distance from each row to the centre that it is labelled with.
+
+    `errors` may be empty. `inertia[0]` gets their weighted sum.
+    """
     k, d = centres.shape
     padded = np.empty((k, round_up(d, CHUNK)), np.float64)
     for c in range(k):
         for j in range(padded.shape[1]):
             padded[c, j] = centres[c, j] if j < d else 0.0
-    _fill_errors(table, padded, labels, errors)
+    inertia[0] = _add_errors(table, padded, labels, errors)
+    return 0
 
 
 @kernel

@@ -5,10 +5,10 @@ Lloyd's loop misses such moves, because a row pulls its own centre towards itsel
 
 import numpy as np
 
-from keenmeans.kernels.compiler import helper
+from keenmeans.kernels.compiler import helper, kernel
 from keenmeans.kernels.ledger import Ledger
 from keenmeans.kernels.sums import mean_of, move_row, weight_in
-from keenmeans.kernels.table import CHUNK, Table, cell, weight_of
+from keenmeans.kernels.table import CHUNK, Table, cell, round_up, weight_of
 from keenmeans.kernels.vectors import bits, load, splat, store
 
 _CLEAR_GAIN = 1 - 1e-6  # a move must gain more than rounding could, or dtypes would disagree
@@ -18,7 +18,9 @@ _CLEAR_GAIN = 1 - 1e-6  # a move must gain more than rounding could, or dtypes w
 def _note_cluster(ledger: Ledger, cluster: int, columns: np.ndarray) -> None:
     d, weight = len(columns) - 2, weight_in(ledger.sums, cluster)
     for j in range(d):
-        columns[j, cluster] = mean_of(ledger.sums, cluster, j, weight)
+        columns[j, cluster] = mean_of(
+            ledger.sums[cluster, 0, j], ledger.sums[cluster, 1, j], weight
+        )
     columns[d, cluster] = weight[0]
 
 
@@ -43,7 +45,7 @@ def _cheapest_to_join(table: Table, row: int, home: int, saving: float, columns:
 
 
 @helper
-def move_single_rows(table: Table, ledger: Ledger, columns: np.ndarray) -> int:
+def _move_single_rows(table: Table, ledger: Ledger, columns: np.ndarray) -> int:
     """One pass over a settled ledger with no empty cluster. Returns how many moved.
 
     `columns` is scratch space, (d + 2, k padded to whole chunks): means, weights and distances.
@@ -81,3 +83,9 @@ def move_single_rows(table: Table, ledger: Ledger, columns: np.ndarray) -> int:
             _note_cluster(ledger, home, columns)
             _note_cluster(ledger, best, columns)
     return moved
+
+
+@kernel
+def move_single_rows(table: Table, ledger: Ledger) -> int:
+    k, d = ledger.centres.shape
+    return _move_single_rows(table, ledger, np.empty((d + 2, round_up(k, CHUNK)), np.float64))

@@ -28,13 +28,14 @@ class Landmarks(NamedTuple):
     readings: np.ndarray  # of the odometers, before that rebase
     scale: np.ndarray  # (1,)
     moves: np.ndarray  # int64 (1,)
+    change: np.ndarray  # int64 (1,): what became of them when they were last seen
 
 
 def new_landmarks(k: int, d: int) -> Landmarks:
     drifts, odometers, readings = np.zeros((3, k), np.float32)
-    centres, scale, moves = np.full((k, d), np.nan), np.zeros(1), np.zeros(1, np.int64)
+    centres, scale, counts = np.full((k, d), np.nan), np.zeros(1), np.zeros((2, 1), np.int64)
     points = aligned_zeros(k, width_of(d), dtype=np.float32)
-    return Landmarks(centres, points, new_nodes(k, d), drifts, odometers, readings, scale, moves)
+    return Landmarks(centres, points, new_nodes(k, d), drifts, odometers, readings, scale, *counts)
 
 
 @kernel
@@ -42,7 +43,8 @@ def move_landmarks(given: Table, centres: np.ndarray, marks: Landmarks) -> int:
     """Take note of `centres`. `given` is the same values, with the rows' origin, in whole spans."""
     drifts = np.empty(len(centres), np.float64)
     if not note_centres(marks.centres, centres, drifts):
-        return UNMOVED
+        marks.change[0] = UNMOVED
+        return 0
     scale, change = scale_for(reach_of(given, centres)), DRIFTED
     marks.moves[0] += 1
     if not 1 / _STALE_SCALE < scale / marks.scale[0] < _STALE_SCALE:
@@ -57,4 +59,5 @@ def move_landmarks(given: Table, centres: np.ndarray, marks: Landmarks) -> int:
             peak = load_point(given, c, marks.scale[0], marks.points, c)
             blur = blur_of(marks.points, peak, FLOAT32_BLUR)
             place_node(marks.points, c, peak, np.float32(1), blur, marks.nodes, c, 0)
-    return change
+    marks.change[0] = change
+    return 0

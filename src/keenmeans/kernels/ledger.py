@@ -8,12 +8,11 @@ reading at which its margin is spent, so a row that is skipped is not written to
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from keenmeans.kernels.compiler import helper
-from keenmeans.kernels.sums import empty_sums
+from keenmeans.kernels.sums import clear_cluster
 from keenmeans.kernels.table import CHUNK
-from keenmeans.kernels.tiles import list_all_rows, pad_rows
+from keenmeans.kernels.tiles import list_all_rows, list_lanes, pad_rows
 from keenmeans.kernels.vectors import (
     TILE,
     Lanes,
@@ -41,7 +40,7 @@ class Ledger(NamedTuple):
     labels: np.ndarray  # int32
     expiry: np.ndarray  # float32: the clock reading at which the row must be visited again
     clocks: np.ndarray  # float32 (k,)
-    centres: np.ndarray  # (k, d), as last seen; NaN before the first sweep
+    centres: np.ndarray  # (k, d), as last seen; the first is NaN unless a sweep was finished
     sums: np.ndarray  # see `kernels.sums`; empty if only labels are wanted
     sizes: np.ndarray  # int64 (k,): rows that have weight
     visits: np.ndarray  # int64 (1,): rows visited so far
@@ -53,16 +52,18 @@ def room_for(n_rows: int) -> np.ndarray:
 
 
 def new_ledger(
-    room: np.ndarray, n_rows: int, n_clusters: int, n_columns: int, with_sums: bool
+    room: np.ndarray, n_rows: int, shape: tuple[int, int], sums: np.ndarray, sizes: np.ndarray
 ) -> Ledger:
-    labels, expiry = room[:, : n_rows + -n_rows % TILE]
+    """For centres of this shape. The first sweep fills it."""
+    padded, centres = n_rows + -n_rows % TILE, np.empty(shape)
+    centres[0, 0] = np.nan
     return Ledger(
-        labels=labels,
-        expiry=expiry.view(np.float32),
-        clocks=np.zeros(n_clusters, np.float32),
-        centres=np.full((n_clusters, n_columns), np.nan),
-        sums=empty_sums(n_clusters if with_sums else 0, n_columns),
-        sizes=np.zeros(n_clusters, np.int64),
+        labels=room[0, :padded],
+        expiry=room[1, :padded].view(np.float32),
+        clocks=np.zeros(shape[0], np.float32),
+        centres=centres,
+        sums=sums,
+        sizes=sizes,
         visits=np.zeros(1, np.int64),
     )
 
@@ -122,10 +123,7 @@ def _list_due_rows(ledger: Ledger, n_rows: int, most: float, rows: np.ndarray) -
         clocks = _clocks_of(load(ledger.labels, first, TILE), ledger.clocks)
         due = ~bits(load(ledger.expiry, first, TILE) > clocks)
         due &= bits(first_lanes(n_rows - first, TILE))
-        while due:
-            rows[np.uintp(count)] = first + trailing_zeros(due)
-            due &= due - 1
-            count += 1
+        count = list_lanes(due, first, rows, count)
     return count
 
 
@@ -135,13 +133,18 @@ def choose_rows(
 ) -> int:
     """Take note of new centres, and list the rows to visit. `drifts` is scratch space.
 
-    If more than the share `most` are due, all `n` are listed and the clocks start again.
+    If more than the share `most` are due, all `n` are listed and the clocks start again. Until
+    `close` is called the ledger counts as new, so a sweep that fails leaves nothing wrong behind.
     """
     is_new = np.isnan(ledger.centres[0, 0])
     if not note_centres(ledger.centres, centres, drifts):
         return 0
-    for row in range(len(ledger.labels) if is_new else 0):
-        ledger.labels[row] = -1 if row < n else 0
+    ledger.centres[0, 0] = np.nan
+    if is_new:
+        for row in range(len(ledger.labels)):
+            ledger.labels[row] = -1 if row < n else 0
+        for c in range(len(ledger.sums)):
+            clear_cluster(ledger.sums, ledger.sizes, c)
     _advance_clocks(ledger.clocks, drifts)
     count = -1 if is_new else _list_due_rows(ledger, n, most, rows)
     if count < 0 or count == n:
@@ -153,3 +156,10 @@ def choose_rows(
         pad_rows(rows, count)
     ledger.visits[0] += count
     return count
+
+
+@helper
+def close(ledger: Ledger, centres: np.ndarray, moved: int) -> int:
+    if moved != NOT_FINITE:
+        ledger.centres[0, 0] = centres[0, 0]
+    return moved

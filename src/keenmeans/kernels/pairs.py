@@ -61,6 +61,7 @@ class Scratch(NamedTuple):
     squares: np.ndarray  # float32 (centres * TILE,): between nodes
     offsets: np.ndarray
     words: np.ndarray
+    measured: np.ndarray  # int64 (1,): rivals, so far
 
 
 def new_scratch(k: int, d: int) -> Scratch:
@@ -80,6 +81,7 @@ def new_scratch(k: int, d: int) -> Scratch:
         squares=aligned_zeros(size, dtype=np.float32),
         offsets=np.empty(TILE, np.int64),
         words=aligned_zeros(nodes.words.size, dtype=np.int32),
+        measured=np.zeros(1, np.int64),
     )
 
 

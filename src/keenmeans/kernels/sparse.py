@@ -10,7 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.kernels.compiler import helper, kernel
-from keenmeans.kernels.ledger import LONGEST_LIFE, NOT_FINITE, ROUND_DOWN, TINY, Ledger, choose_rows
+from keenmeans.kernels.ledger import (
+    LONGEST_LIFE,
+    NOT_FINITE,
+    ROUND_DOWN,
+    TINY,
+    Ledger,
+    choose_rows,
+    close,
+)
 from keenmeans.kernels.sums import add_value, count_move, two_product
 from keenmeans.kernels.table import CHUNK, aligned_zeros, weight_of
 from keenmeans.kernels.tiles import SPARE_ROWS
@@ -193,7 +201,8 @@ def sweep(table: SparseTable, centres: np.ndarray, work: Workspace, ledger: Ledg
     n = len(table.starts) - 1
     rows = np.empty(n + SPARE_ROWS, np.int32)
     count = choose_rows(ledger, centres, n, 1.0, np.empty(len(centres), np.float64), rows)
-    return _visit(table, _prepare(centres, work), ledger, rows, count) if count else 0
+    moved = _visit(table, _prepare(centres, work), ledger, rows, count) if count else 0
+    return close(ledger, centres, moved)
 
 
 @kernel
@@ -210,18 +219,25 @@ def fill_squares(
 
 @kernel
 def fill_errors(
-    table: SparseTable, points: np.ndarray, work: Workspace, labels: np.ndarray, errors: np.ndarray
-) -> None:
-    """The squared distance from each row to the centre that it is labelled with."""
-    centres = _prepare(points, work)
-    for row in range(len(errors)):
+    table: SparseTable,
+    points: np.ndarray,
+    work: Workspace,
+    labels: np.ndarray,
+    errors: np.ndarray,
+    inertia: np.ndarray,
+) -> int:
+    """As `kernels.errors.fill_errors`."""
+    centres, inertia[0] = _prepare(points, work), 0
+    for row in range(len(table.starts) - 1):
         c, norm, product = labels[row], 0.0, 0.0
         for at in range(np.uintp(table.starts[row]), np.uintp(table.starts[row + 1])):
             norm += np.float64(table.values[at]) ** 2
             product += table.values[at] * points[c, np.uintp(table.columns[at])]
-        errors[row] = _accurate(
-            table, row, norm, centres, c, norm + centres.work.norms[c] - 2 * product
-        )
+        error = _accurate(table, row, norm, centres, c, norm + centres.work.norms[c] - 2 * product)
+        inertia[0] += error * weight_of(table, row)
+        if len(errors):
+            errors[row] = error
+    return 0
 
 
 @kernel

@@ -5,7 +5,7 @@ huge row passing through would wipe out the rest. `sums[cluster, 0]` holds the r
 `sums[cluster, 1]` what rounding left out; the last column holds the weight.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,13 +17,37 @@ from keenmeans.kernels.table import (
     load_chunk,
     weight_of,
 )
-from keenmeans.kernels.vectors import Lanes, load, prefetch, splat, store
+from keenmeans.kernels.tiles import list_lanes
+from keenmeans.kernels.vectors import (
+    TILE,
+    Lanes,
+    bits,
+    first_lanes,
+    load,
+    prefetch,
+    splat,
+    store,
+    total,
+)
 
 _CELLS_AHEAD = 1024
 
 
-def empty_sums(n_clusters: int, n_columns: int) -> np.ndarray:
-    return aligned_zeros(n_clusters, 2, (n_columns // CHUNK + 1) * CHUNK)
+class Update(NamedTuple):
+    """What a round makes of its centres."""
+
+    centres: np.ndarray
+    means: np.ndarray  # an empty cluster keeps its centre
+    sizes: np.ndarray
+    shifts: np.ndarray  # squared, from each centre to its mean
+
+
+def new_update(k: int, d: int) -> Update:
+    return Update(np.empty((k, d)), np.empty((k, d)), np.empty(k, np.int64), np.empty(k))
+
+
+def empty_sums(n_shards: int, n_clusters: int, n_columns: int) -> np.ndarray:
+    return aligned_zeros(n_shards, n_clusters, 2, (n_columns // CHUNK + 1) * CHUNK)
 
 
 @helper
@@ -93,9 +117,15 @@ def count_move(sums: np.ndarray, sizes: np.ndarray, old: int, new: int) -> int:
     if old >= 0:
         sizes[np.uintp(old)] -= 1
         if sizes[np.uintp(old)] == 0:  # so that no residue is left for the next rows
-            for j in range(sums.shape[2]):
-                sums[old, 0, j] = sums[old, 1, j] = 0
+            clear_cluster(sums, sizes, old)
     return 1
+
+
+@helper
+def clear_cluster(sums: np.ndarray, sizes: np.ndarray, cluster: int) -> None:
+    sizes[cluster] = 0
+    for j in range(sums.shape[2]):
+        sums[cluster, 0, j] = sums[cluster, 1, j] = 0
 
 
 @kernel
@@ -104,27 +134,70 @@ def recount(
     before: np.ndarray,
     labels: np.ndarray,
     first: int,
+    end: int,
     sums: np.ndarray,
     sizes: np.ndarray,
 ) -> int:
-    """Update the sums of the clusters from `first` on, which were those of the labels `before`.
+    """Update the sums of some clusters, which were those of the labels `before`.
 
     Returns how many rows joined them.
     """
     rows, count, joined = np.empty(table.n_rows + 1, np.int32), 0, 0
-    for row in range(table.n_rows):
-        is_ours = (np.uint32(before[row] - first) < len(sums)) | (
-            np.uint32(labels[row] - first) < len(sums)
-        )
-        rows[np.uintp(count)] = row
-        count += is_ours & (before[row] != labels[row])
+    for top in range(0, table.n_rows, TILE):
+        olds, news = load(before, top, TILE), load(labels, top, TILE)
+        ours = bits(olds < end) & ~bits(olds < first) | bits(news < end) & ~bits(news < first)
+        ours &= bits(olds != news) & bits(first_lanes(table.n_rows - top, TILE))
+        count = list_lanes(ours, top, rows, count)
     ahead = _CELLS_AHEAD // table.n_columns + 1
     for place in range(count):
         row, later = rows[place], rows[min(place + ahead, count - 1)]
-        old, new = before[row] - first, labels[row] - first
-        old, new = old if old < len(sums) else -1, new if new < len(sums) else -1
+        old = before[row] if first <= before[row] < end else -1
+        new = labels[row] if first <= labels[row] < end else -1
         joined += move_row(table, row, old, new, sums, sizes, later) * (new >= 0)
     return joined
+
+
+@helper
+def weight_in(sums: np.ndarray, cluster: int) -> tuple[float, float]:
+    return two_sum(sums[cluster, 0, -1], sums[cluster, 1, -1])
+
+
+@helper
+def mean_of(rounded: Any, rest: Any, weight: tuple[float, float]) -> Any:
+    """Rounded once, so that equal values have that very mean.
+
+    In a constant column of 1e18, a last bit would outweigh every other column.
+    """
+    rounded, rest = two_sum(rounded, rest)
+    guess = rounded * (1 / weight[0])
+    product, lost = two_product(guess, weight[0])
+    return guess + (rounded - product - lost + rest - guess * weight[1]) * (1 / weight[0])
+
+
+@shared
+def has_settled(shift: float, tolerance: float) -> bool:
+    """The stopping rule. If no row moved, the sums are unchanged and the shift is exactly 0."""
+    return shift <= tolerance
+
+
+@helper
+def _added(sums: np.ndarray, cluster: int, column: int) -> tuple[Lanes, Lanes]:
+    """A chunk of the sums of all the shards, (shards, clusters, 2, width)."""
+    n_shards, k, _, width = sums.shape
+    at = cluster * 2 * width + column
+    rounded, rest = load(sums, at, CHUNK), load(sums, at + width, CHUNK)
+    for _ in range(1, n_shards):
+        at += k * 2 * width
+        rounded, lost = two_sum(rounded, load(sums, at, CHUNK))
+        rest = rest + (lost + load(sums, at + width, CHUNK))
+    return rounded, rest
+
+
+@kernel
+def copy_labels(labels: np.ndarray, copy: np.ndarray) -> int:
+    for row in range(len(labels)):
+        copy[row] = labels[row]
+    return 0
 
 
 @kernel
@@ -134,39 +207,34 @@ def add_sums(sums: np.ndarray, more: np.ndarray) -> None:
             add_value(sums, cluster, j, more[cluster, 0, j], more[cluster, 1, j])
 
 
-@helper
-def weight_in(sums: np.ndarray, cluster: int) -> tuple[float, float]:
-    return two_sum(sums[cluster, 0, -1], sums[cluster, 1, -1])
-
-
-@helper
-def mean_of(sums: np.ndarray, cluster: int, column: int, weight: tuple[float, float]) -> float:
-    """Rounded once, so that equal values have that very mean.
-
-    In a constant column of 1e18, a last bit would outweigh every other column.
-    """
-    total, rest = two_sum(sums[cluster, 0, np.uintp(column)], sums[cluster, 1, np.uintp(column)])
-    guess = total * (1 / weight[0])
-    product, lost = two_product(guess, weight[0])
-    return guess + (total - product - lost + rest - guess * weight[1]) * (1 / weight[0])
-
-
-@shared
-def has_settled(shift: float, tolerance: float) -> bool:
-    """The stopping rule. If no row moved, the sums are unchanged and the shift is exactly 0."""
-    return shift <= tolerance
-
-
 @kernel
-def move_centres(sums: np.ndarray, sizes: np.ndarray, centres: np.ndarray) -> float:
-    """Move each centre that has rows to their mean. Returns the sum of the squared moves."""
-    shift, means = 0.0, np.empty(centres.shape[1], np.float64)
-    for cluster in range(len(centres)):
-        if sizes[cluster] > 0:
-            weight = weight_in(sums, cluster)
-            for j in range(len(means)):  # apart from the sum, so that it is vectorised
-                means[j] = mean_of(sums, cluster, j, weight)
-            for j in range(len(means)):
-                shift += (means[j] - centres[cluster, j]) ** 2
-                centres[cluster, j] = means[j]
-    return shift
+def average(sums: np.ndarray, sizes: np.ndarray, first: int, end: int, update: Update) -> int:
+    """Fill `update` for some clusters, from the sums and sizes of all the shards."""
+    width, d = sums.shape[3], update.centres.shape[1]
+    whole, row = d // CHUNK * CHUNK, np.empty(2 * CHUNK, np.float64)
+    for c in range(first, end):
+        size = 0
+        for shard in range(len(sizes)):
+            size += sizes[shard, c]
+        update.sizes[c], update.shifts[c] = size, 0
+        if size == 0:
+            for j in range(d):
+                update.means[c, j] = update.centres[c, j]
+            continue
+        last, rest = _added(sums, c, width - CHUNK)
+        store(row, 0, last)
+        store(row, CHUNK, rest)
+        weight, squares = two_sum(row[CHUNK - 1], row[-1]), splat(0.0, CHUNK)
+        store(row, 0, mean_of(last, rest, weight))
+        for j in range(0, whole, CHUNK):
+            rounded, rest = _added(sums, c, j)
+            mean = mean_of(rounded, rest, weight)
+            step = mean - load(update.centres, c * d + j, CHUNK)
+            store(update.means, c * d + j, mean)
+            squares = squares + step * step
+        shift = total(squares)
+        for j in range(whole, d):
+            update.means[c, j] = row[j - whole]
+            shift += (row[j - whole] - update.centres[c, j]) ** 2
+        update.shifts[c] = shift
+    return 0

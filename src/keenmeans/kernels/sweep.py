@@ -6,7 +6,15 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from keenmeans.kernels.compiler import helper, kernel
-from keenmeans.kernels.ledger import LONGEST_LIFE, NOT_FINITE, ROUND_DOWN, TINY, Ledger, choose_rows
+from keenmeans.kernels.ledger import (
+    LONGEST_LIFE,
+    NOT_FINITE,
+    ROUND_DOWN,
+    TINY,
+    Ledger,
+    choose_rows,
+    close,
+)
 from keenmeans.kernels.nearest import GROUP, Filter, decide, filter_tile, pack_centres
 from keenmeans.kernels.sums import move_row
 from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, first_aligned, round_up
@@ -100,7 +108,7 @@ def sweep(table: Table, centres: np.ndarray, ledger: Ledger) -> int:
     most = _most_worth_picking(table, k)
     count = choose_rows(ledger, centres, table.n_rows, most, np.empty(k, np.float64), rows)
     if count == 0:
-        return 0
+        return close(ledger, centres, count)
 
     padded_k, tile_size = round_up(k, GROUP), round_up(d, CHUNK) * TILE
     negated = np.empty((padded_k // GROUP, d, GROUP), np.float32)
@@ -118,4 +126,5 @@ def sweep(table: Table, centres: np.ndarray, ledger: Ledger) -> int:
         lanes[TILE:],
         lanes[TILE + tile_size :],
     )
-    return _visit(table, centres, Filter(negated, half_norms, scale, rounding), ledger, count, work)
+    packed = Filter(negated, half_norms, scale, rounding)
+    return close(ledger, centres, _visit(table, centres, packed, ledger, count, work))

@@ -4,6 +4,7 @@ Requests for memory are spread through the work on a tile: in a burst they would
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from keenmeans.kernels.compiler import helper
 from keenmeans.kernels.table import CACHE_LINE, Table, cell
@@ -110,6 +111,16 @@ def load_tile(
                 value = (cell(table, rows[np.uintp(first + lane)], j) - origin[j]) * scale
                 tile[np.uintp(j * TILE + lane)] = value
                 asked = ask_for(cells, lines, asked, min(asked + 1, n_lines))
+
+
+@helper
+def list_lanes(lanes: int, first: int, rows: np.ndarray, count: int) -> int:
+    """Append to `rows[:count]` a row for each bit of `lanes`. Returns the new count."""
+    while lanes:
+        rows[np.uintp(count)] = first + trailing_zeros(lanes)
+        lanes &= lanes - 1
+        count += 1
+    return count
 
 
 @helper

@@ -21,8 +21,8 @@ from keenmeans.kernels.coarse import (
     place_node,
     transpose,
 )
-from keenmeans.kernels.compiler import helper, kernel
-from keenmeans.kernels.landmarks import FORGOTTEN, NEW, REBASED, Landmarks
+from keenmeans.kernels.compiler import bare_kernel, helper
+from keenmeans.kernels.landmarks import FORGOTTEN, NEW, REBASED, UNMOVED, Landmarks
 from keenmeans.kernels.ledger import NOT_FINITE
 from keenmeans.kernels.narrow import BIAS, CODES_IN_WORD
 from keenmeans.kernels.pairs import (
@@ -165,26 +165,26 @@ def _relabel_tile(
     return n_pairs
 
 
-@kernel
+@bare_kernel
 def relabel(
     table: Table,
     start: int,
     stop: int,
     marks: Landmarks,
-    change: int,
+    is_kept: bool,
     memory: Memory,
     labels: np.ndarray,
     work: Scratch,
 ) -> int:
-    """Bring some tiles' labels up to date. Returns how many rivals were measured, or NOT_FINITE.
+    """Bring some tiles' labels up to date. Returns 0, or NOT_FINITE.
 
-    The table's origin is padded to whole spans, and `labels` with zeros to whole tiles. If `change`
-    is FORGOTTEN, the memory may be a single tile's, which all then share.
+    The table's origin is padded to whole spans, and `labels` with zeros to whole tiles. Unless the
+    rows are kept, the memory may be a single tile's, which all then share.
     """
-    n_pairs = 0
-    for first in range(start, stop, TILE):
-        of_tile = _relabel_tile(table, first, marks, change, memory, labels, work)
-        if of_tile == NOT_FINITE:
+    change = marks.change[0] if is_kept else FORGOTTEN
+    for first in range(start, start if marks.change[0] == UNMOVED else stop, TILE):
+        n_pairs = _relabel_tile(table, first, marks, change, memory, labels, work)
+        if n_pairs == NOT_FINITE:
             return NOT_FINITE
-        n_pairs += of_tile
-    return n_pairs
+        work.measured[0] += n_pairs
+    return 0
