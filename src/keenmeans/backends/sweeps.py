@@ -13,6 +13,7 @@ from keenmeans.kernels.sums import average, empty_sums, new_update
 from keenmeans.kernels.tasks import later
 
 _SUMS_IN_PART = 2**11  # of all shards; fewer are not worth handing to another thread
+_APART = 16  # counts between two shards' sizes, so that threads write to no line in common
 _NO_ERRORS = np.empty(0)
 
 
@@ -31,10 +32,10 @@ class Sweeps:
 
     def _new_routine(self, k: int, d: int) -> Routine:
         count, update = len(self._shards), new_update(k, d)
-        sums, sizes = empty_sums(count, k, d), np.empty((count, k), np.int64)
+        sums, sizes = empty_sums(count, k, d), np.empty((count, k + _APART), np.int64)
         self._ledgers, sweeps = [], []
         for place, shard in enumerate(self._shards):
-            self._ledgers.append(shard.start_ledger((k, d), sums[place], sizes[place]))
+            self._ledgers.append(shard.start_ledger((k, d), sums[place], sizes[place, :k]))
             sweeps.append(shard.sweeping(update.centres, self._ledgers[-1]))
         size = -(-k // min(sums.size // _SUMS_IN_PART + 1, self._n_threads))
         means = [

@@ -2,9 +2,19 @@
 
 import numpy as np
 
-from keenmeans.kernels.compiler import helper, kernel
-from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, load_chunk, round_up, weight_of
-from keenmeans.kernels.vectors import item_size, load, prefetch_far, splat, store, total
+from keenmeans.kernels.compiler import bare_kernel, helper, kernel
+from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, load_chunk, weight_of
+from keenmeans.kernels.vectors import (
+    Lanes,
+    convert,
+    item_size,
+    load,
+    load_some,
+    prefetch_far,
+    splat,
+    store,
+    total,
+)
 
 _BYTES_AHEAD = 4096
 _ROWS_IN_SUM = 256  # short sums are more accurate
@@ -18,25 +28,24 @@ def _ask_ahead(table: Table, row: int, column: int) -> None:
 
 
 @helper
-def _add_errors(table: Table, padded: np.ndarray, labels: np.ndarray, errors: np.ndarray) -> float:
-    width, inertia = padded.shape[1], 0.0
-    for first in range(0, table.n_rows, _ROWS_IN_SUM):
-        costs = splat(0.0, CHUNK)
-        for row in range(first, min(first + _ROWS_IN_SUM, table.n_rows)):
-            centre = labels[np.uintp(row)] * width
-            squares = splat(0.0, CHUNK)
-            for j in range(0, width, CHUNK):
-                _ask_ahead(table, row, j)
-                difference = load_chunk(table, row, j, 0.0) - load(padded, centre + j, CHUNK)
-                squares = squares + difference * difference
-            costs = costs + squares * weight_of(table, row)
-            if len(errors):
-                errors[np.uintp(row)] = total(squares)
-        inertia += total(costs)
-    return inertia
+def _squares(table: Table, row: int, centres: np.ndarray, centre: int) -> Lanes:
+    """Terms that add up to the squared distance."""
+    d, squares, start = table.n_columns, splat(0.0, CHUNK), row * table.row_step
+    whole = (d - 1) // CHUNK * CHUNK if table.column_step == 1 else 0
+    for j in range(0, whole, CHUNK):
+        _ask_ahead(table, row, j)
+        values = convert(load(table.cells, start + j, CHUNK), centres)
+        difference = values - load(centres, centre * d + j, CHUNK)
+        squares = squares + difference * difference
+    for j in range(whole, d, CHUNK):
+        _ask_ahead(table, row, j)
+        own = load_some(centres, centre * d + j, d - j, CHUNK)
+        difference = load_chunk(table, row, j, 0.0) - own
+        squares = squares + difference * difference
+    return squares
 
 
-@kernel
+@bare_kernel
 def fill_errors(
     table: Table, centres: np.ndarray, labels: np.ndarray, errors: np.ndarray, inertia: np.ndarray
 ) -> int:
@@ -44,12 +53,18 @@ def fill_errors(
 
     `errors` may be empty. `inertia[0]` gets their weighted sum.
     """
-    k, d = centres.shape
-    padded = np.empty((k, round_up(d, CHUNK)), np.float64)
-    for c in range(k):
-        for j in range(padded.shape[1]):
-            padded[c, j] = centres[c, j] if j < d else 0.0
-    inertia[0] = _add_errors(table, padded, labels, errors)
+    whole = 0.0
+    for first in range(0, table.n_rows, _ROWS_IN_SUM):
+        costs = splat(0.0, CHUNK)
+        for row in range(first, min(first + _ROWS_IN_SUM, table.n_rows)):
+            squares = _squares(table, row, centres, labels[np.uintp(row)])
+            costs = costs + (
+                squares * table.weights[np.uintp(row)] if len(table.weights) else squares
+            )
+            if len(errors):
+                errors[np.uintp(row)] = total(squares)
+        whole += total(costs)
+    inertia[0] = whole
     return 0
 
 

@@ -19,6 +19,7 @@ from keenmeans.kernels.vectors import (
     bits,
     first_lanes,
     load,
+    load_some,
     lookup,
     splat,
     total,
@@ -55,7 +56,7 @@ def new_ledger(
     room: np.ndarray, n_rows: int, shape: tuple[int, int], sums: np.ndarray, sizes: np.ndarray
 ) -> Ledger:
     """For centres of this shape. The first sweep fills it."""
-    padded, centres = n_rows + -n_rows % TILE, np.empty(shape)
+    padded, centres = n_rows + -n_rows % TILE, np.zeros(shape)
     centres[0, 0] = np.nan
     return Ledger(
         labels=room[0, :padded],
@@ -71,20 +72,15 @@ def new_ledger(
 @helper
 def note_centres(seen: np.ndarray, centres: np.ndarray, drifts: np.ndarray) -> bool:
     """Fill `drifts` with how far each centre has moved, and update `seen`. Has any moved?"""
-    k, d = centres.shape
-    whole, has_moved = d // CHUNK * CHUNK, False
+    (k, d), has_moved = centres.shape, False
     for c in range(k):
         squares, differs = splat(0.0, CHUNK), False
-        for at in range(c * d, c * d + whole, CHUNK):
-            step = load(centres, at, CHUNK) - load(seen, at, CHUNK)
-            squares = squares + step * step
-            differs |= bits(step != 0.0) != 0
-        squared = total(squares)
-        for j in range(whole, d):
-            squared += (centres[c, j] - seen[c, j]) ** 2
-            differs |= centres[c, j] != seen[c, j]
-        drifts[c] = np.sqrt(squared)
-        if differs or squared != 0:  # NaN before the first sweep
+        for j in range(0, d, CHUNK):
+            centre = load_some(centres, c * d + j, d - j, CHUNK)
+            step = centre - load_some(seen, c * d + j, d - j, CHUNK)
+            squares, differs = squares + step * step, differs | (bits(step != 0.0) != 0)
+        drifts[c] = np.sqrt(total(squares))
+        if differs or drifts[c] != 0:  # NaN before the first sweep
             has_moved = True
             for j in range(d):
                 seen[c, j] = centres[c, j]
@@ -104,7 +100,7 @@ def _advance_clocks(clocks: np.ndarray, drifts: np.ndarray) -> None:
 
 
 @helper
-def _clocks_of(labels: Lanes, clocks: np.ndarray) -> Lanes:
+def clocks_of(labels: Lanes, clocks: np.ndarray) -> Lanes:
     if len(clocks) > _FEW_CLUSTERS:
         return lookup(clocks, labels)
     readings = splat(clocks[0], TILE)
@@ -120,7 +116,7 @@ def _list_due_rows(ledger: Ledger, n_rows: int, most: float, rows: np.ndarray) -
     for first in range(0, n_rows, TILE):
         if count > most * (first + 4 * TILE):
             return -1
-        clocks = _clocks_of(load(ledger.labels, first, TILE), ledger.clocks)
+        clocks = clocks_of(load(ledger.labels, first, TILE), ledger.clocks)
         due = ~bits(load(ledger.expiry, first, TILE) > clocks)
         due &= bits(first_lanes(n_rows - first, TILE))
         count = list_lanes(due, first, rows, count)

@@ -14,8 +14,10 @@ from keenmeans.kernels.vectors import (
     Scalar,
     absolute,
     convert,
+    greater,
     largest,
     load,
+    load_some,
     multiply_add,
     splat,
     sqrt,
@@ -32,25 +34,32 @@ _FLOAT32_ROUNDING = 2.0**-24
 class Filter(NamedTuple):
     """The centres in float32, measured from the table's origin in units of `1 / scale`."""
 
-    negated: np.ndarray  # (groups, columns, GROUP)
-    half_norms: np.ndarray  # (groups * GROUP,)
+    negated: np.ndarray  # padded to whole groups of rows and whole chunks of columns
+    half_norms: np.ndarray
+    n_columns: int
     scale: float
     rounding: float  # relative error of a float32 squared distance; inf if float32 cannot serve
 
 
 @helper
+def _offsets(table: Table, centres: np.ndarray, c: int, j: int) -> Lanes:
+    """A chunk of a centre, from the table's origin."""
+    d = centres.shape[1]
+    return load_some(centres, c * d + j, d - j, CHUNK) - convert(
+        load(table.origin, j, CHUNK), centres
+    )
+
+
+@helper
 def reach_of(table: Table, centres: np.ndarray) -> float:
     """The farthest that any centre lies from the table's origin in one column."""
-    (k, d), reach, reaches = centres.shape, 0.0, splat(0.0, CHUNK)
-    whole = d // CHUNK * CHUNK
-    for c in range(k):
-        for j in range(0, whole, CHUNK):
-            origin = convert(load(table.origin, j, CHUNK), centres)
-            offset = absolute(load(centres, c * d + j, CHUNK) - origin)
-            reaches = where(offset > reaches, offset, reaches)
-        for j in range(whole, d):
-            reach = max(reach, abs(centres[c, j] - table.origin[j]))
-    return max(reach, largest(reaches))
+    reaches = splat(0.0, CHUNK)
+    for c in range(len(centres)):
+        reach = splat(0.0, CHUNK)
+        for j in range(0, centres.shape[1], CHUNK):
+            reach = greater(absolute(_offsets(table, centres, c, j)), reach)
+        reaches = greater(reach, reaches)
+    return largest(reaches)
 
 
 @shared
@@ -63,17 +72,17 @@ def scale_for(reach: float) -> float:
 def pack_centres(
     table: Table, centres: np.ndarray, negated: np.ndarray, half_norms: np.ndarray
 ) -> tuple[float, float]:
-    """Fill a filter's two arrays, and return its other two fields."""
+    """Fill a filter's two arrays, and return its last two fields."""
     k, d = centres.shape
     reach = reach_of(table, centres)
     scale = scale_for(reach)
     for c in range(len(half_norms)):
-        norm = 0.0
-        for j in range(d):
-            value = (centres[c, j] - table.origin[j]) * scale if c < k else 0.0
-            negated[c // GROUP, j, c % GROUP] = -value
-            norm += value * value
-        half_norms[c] = norm / 2 if c < k else _FAR
+        squares = splat(0.0, CHUNK)
+        for j in range(0, d, CHUNK):
+            values = _offsets(table, centres, c, j) * -scale if c < k else splat(0.0, CHUNK)
+            store(negated, c * negated.shape[1] + j, convert(values, negated))
+            squares = squares + values * values
+        half_norms[c] = total(squares) / 2 if c < k else _FAR
     # One rounding for each column, and twelve to cover the steps before and after the dot product.
     rounding = (d + 12) * _FLOAT32_ROUNDING
     usable = reach * scale <= 2.0**40 and rounding < 0.125
@@ -113,21 +122,20 @@ def filter_tile(
     Along the way, memory is asked for `lines[asked:n_lines]` of `cells`.
     """
     negated, half_norms = centres.negated, centres.half_norms
-    d = negated.shape[1]
+    d = centres.n_columns
     label, best = splat(np.float32(0), TILE), splat(np.float32(np.inf), TILE)
     ranking = label, best, best
-    pace = (n_lines - asked) // (len(negated) * d) + 1
-    for group in range(len(negated)):
-        c = group * GROUP
+    pace = (n_lines - asked) // (len(negated) // GROUP * d) + 1
+    for c in range(0, len(negated), GROUP):
         s0, s1 = splat(half_norms[c], TILE), splat(half_norms[c + 1], TILE)
         s2, s3 = splat(half_norms[c + 2], TILE), splat(half_norms[c + 3], TILE)
         for j in range(d):
             x = load(tile, j * TILE, TILE)
             asked = ask_for(cells, lines, asked, min(asked + pace, n_lines))
-            s0 = multiply_add(x, negated[group, j, 0], s0)
-            s1 = multiply_add(x, negated[group, j, 1], s1)
-            s2 = multiply_add(x, negated[group, j, 2], s2)
-            s3 = multiply_add(x, negated[group, j, 3], s3)
+            s0 = multiply_add(x, negated[np.uintp(c), j], s0)
+            s1 = multiply_add(x, negated[np.uintp(c + 1), j], s1)
+            s2 = multiply_add(x, negated[np.uintp(c + 2), j], s2)
+            s3 = multiply_add(x, negated[np.uintp(c + 3), j], s3)
         ranking = _rank(scores, c + 1, s1, _rank(scores, c, s0, ranking))
         ranking = _rank(scores, c + 3, s3, _rank(scores, c + 2, s2, ranking))
     norm = splat(np.float32(0), TILE)
@@ -159,14 +167,11 @@ def squared_distance(table: Table, row: int, centres: np.ndarray, centre: int) -
 def quick_squared_distance(table: Table, row: int, centres: np.ndarray, centre: Scalar) -> float:
     """The same terms, added in another order: within `(columns + 8) * 2^-52` of it, relatively."""
     d, squares = table.n_columns, splat(0.0, CHUNK)
-    whole = d // CHUNK * CHUNK
-    for j in range(0, whole, CHUNK):
-        difference = load_chunk(table, row, j, 0.0) - load(centres, centre * d + j, CHUNK)
+    for j in range(0, d, CHUNK):
+        own = load_some(centres, centre * d + j, d - j, CHUNK)
+        difference = load_chunk(table, row, j, 0.0) - own
         squares = squares + difference * difference
-    distance = total(squares)
-    for j in range(whole, d):
-        distance += (cell(table, row, j) - centres[centre, j]) ** 2
-    return distance
+    return total(squares)
 
 
 @helper

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from keenmeans.kernels.compiler import helper, kernel, shared
+from keenmeans.kernels.compiler import bare_kernel, helper, kernel, shared
 from keenmeans.kernels.table import (
     CHUNK,
     Table,
@@ -22,12 +22,18 @@ from keenmeans.kernels.vectors import (
     TILE,
     Lanes,
     bits,
+    convert,
     first_lanes,
+    last_lane,
     load,
+    load_some,
+    multiply_add,
     prefetch,
     splat,
     store,
+    store_some,
     total,
+    where,
 )
 
 _CELLS_AHEAD = 1024
@@ -79,12 +85,25 @@ def add_value(sums: np.ndarray, cluster: int, column: int, value: float, rest: f
 
 
 @helper
-def _add_chunk(sums: np.ndarray, cluster: int, column: int, values: Lanes, rest: Any) -> None:
-    width = sums.shape[2]
-    at = cluster * 2 * width + column
-    rounded, lost = two_sum(load(sums, at, CHUNK), values)
+def _add_chunk(sums: np.ndarray, at: int, values: Lanes, rest: Any, sign: float) -> None:
+    """`two_sum`, spread over the adders and the multipliers. `rest` may be None."""
+    before, at_rest = load(sums, at, CHUNK), at + sums.shape[2]
+    rounded = multiply_add(values, sign, before)
+    from_before = before - rounded
+    lost = (before - (rounded + from_before)) + multiply_add(values, sign, from_before)
+    if rest is not None:
+        lost = multiply_add(rest, sign, lost)
     store(sums, at, rounded)
-    store(sums, at + width, load(sums, at + width, CHUNK) + (lost + rest))
+    store(sums, at_rest, multiply_add(lost, sign * sign, load(sums, at_rest, CHUNK)))
+
+
+@helper
+def _move_chunk(sums: np.ndarray, old: int, new: int, j: int, values: Lanes, rest: Any) -> None:
+    width, one = sums.shape[2], sums.shape[1] - 1.0  # a 1 that the compiler cannot drop
+    if new >= 0:
+        _add_chunk(sums, new * 2 * width + j, values, rest, one)
+    if old >= 0:
+        _add_chunk(sums, old * 2 * width + j, values, rest, -one)
 
 
 @helper
@@ -95,18 +114,25 @@ def move_row(
 
     Meanwhile memory is asked for the row `later`.
     """
+    start, width = row * table.row_step, sums.shape[2]
+    if len(table.weights) == 0 and table.column_step == 1 and start + width <= len(table.cells):
+        last = width - CHUNK
+        for j in range(0, last, CHUNK):
+            prefetch(table.cells, later * table.row_step + j)
+            _move_chunk(sums, old, new, j, convert(load(table.cells, start + j, CHUNK), sums), None)
+        values = convert(load(table.cells, start + last, CHUNK), sums)
+        values = where(first_lanes(table.n_columns - last, CHUNK), values, 1.0)
+        _move_chunk(sums, old, new, last, values, None)
+        return count_move(sums, sizes, old, new)
     weight = weight_of(table, row)
     if weight == 0:
         return 0
-    for j in range(0, sums.shape[2], CHUNK):
+    for j in range(0, width, CHUNK):
         prefetch(table.cells, later * table.row_step + j * table.column_step)
         values, rest = load_chunk(table, row, j, 1.0), splat(0.0, CHUNK)
         if weight != 1:
             values, rest = two_product(values, weight)
-        if new >= 0:
-            _add_chunk(sums, new, j, values, rest)
-        if old >= 0:
-            _add_chunk(sums, old, j, values * -1.0, rest * -1.0)
+        _move_chunk(sums, old, new, j, values, rest)
     return count_move(sums, sizes, old, new)
 
 
@@ -142,7 +168,7 @@ def recount(
 
     Returns how many rows joined them.
     """
-    rows, count, joined = np.empty(table.n_rows + 1, np.int32), 0, 0
+    rows, count, joined = np.empty(table.n_rows + TILE, np.int32), 0, 0
     for top in range(0, table.n_rows, TILE):
         olds, news = load(before, top, TILE), load(labels, top, TILE)
         ours = bits(olds < end) & ~bits(olds < first) | bits(news < end) & ~bits(news < first)
@@ -207,34 +233,22 @@ def add_sums(sums: np.ndarray, more: np.ndarray) -> None:
             add_value(sums, cluster, j, more[cluster, 0, j], more[cluster, 1, j])
 
 
-@kernel
+@bare_kernel
 def average(sums: np.ndarray, sizes: np.ndarray, first: int, end: int, update: Update) -> int:
     """Fill `update` for some clusters, from the sums and sizes of all the shards."""
     width, d = sums.shape[3], update.centres.shape[1]
-    whole, row = d // CHUNK * CHUNK, np.empty(2 * CHUNK, np.float64)
     for c in range(first, end):
-        size = 0
+        size, squares = 0, splat(0.0, CHUNK)
         for shard in range(len(sizes)):
             size += sizes[shard, c]
-        update.sizes[c], update.shifts[c] = size, 0
-        if size == 0:
-            for j in range(d):
-                update.means[c, j] = update.centres[c, j]
-            continue
-        last, rest = _added(sums, c, width - CHUNK)
-        store(row, 0, last)
-        store(row, CHUNK, rest)
-        weight, squares = two_sum(row[CHUNK - 1], row[-1]), splat(0.0, CHUNK)
-        store(row, 0, mean_of(last, rest, weight))
-        for j in range(0, whole, CHUNK):
-            rounded, rest = _added(sums, c, j)
-            mean = mean_of(rounded, rest, weight)
-            step = mean - load(update.centres, c * d + j, CHUNK)
-            store(update.means, c * d + j, mean)
-            squares = squares + step * step
-        shift = total(squares)
-        for j in range(whole, d):
-            update.means[c, j] = row[j - whole]
-            shift += (row[j - whole] - update.centres[c, j]) ** 2
-        update.shifts[c] = shift
+        rounded, rest = _added(sums, c, width - CHUNK)
+        weight = two_sum(last_lane(rounded), last_lane(rest))
+        for j in range(0, d, CHUNK):
+            mean = centre = load_some(update.centres, c * d + j, d - j, CHUNK)
+            if size:
+                rounded, rest = _added(sums, c, j)
+                mean = where(first_lanes(d - j, CHUNK), mean_of(rounded, rest, weight), 0.0)
+            store_some(update.means, c * d + j, d - j, mean)
+            squares = squares + (mean - centre) * (mean - centre)
+        update.sizes[c], update.shifts[c] = size, total(squares)
     return 0

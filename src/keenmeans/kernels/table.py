@@ -11,6 +11,7 @@ from keenmeans.kernels.vectors import (
     convert,
     first_lanes,
     load,
+    load_some,
     load_strided,
     store,
     where,
@@ -63,10 +64,9 @@ def cell(table: Table, row: int, column: int) -> float:
 @helper
 def load_chunk(table: Table, row: int, column: int, padding: float) -> Lanes:
     """CHUNK columns of a row as float64, with `padding` past the last column."""
-    left = table.n_columns - column
-    start = row * table.row_step
-    if table.column_step == 1 and start + column + CHUNK <= len(table.cells):
-        values = load(table.cells, start + column, CHUNK)
+    left, start = table.n_columns - column, row * table.row_step
+    if table.column_step == 1:
+        values = load_some(table.cells, start + column, left, CHUNK)
     else:
         start += min(column, table.n_columns - 1) * table.column_step
         values = load_strided(table.cells, start, table.column_step, max(left - 1, 0), CHUNK)

@@ -4,18 +4,22 @@ Requests for memory are spread through the work on a tile: in a burst they would
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from keenmeans.kernels.compiler import helper
 from keenmeans.kernels.table import CACHE_LINE, Table, cell
 from keenmeans.kernels.vectors import (
     BLOCK_COLUMNS,
     BLOCK_ROWS,
+    RUN,
     TILE,
+    Lanes,
+    chosen_lanes,
     convert,
+    count_bits,
     item_size,
     load,
     load_block,
+    load_column,
     prefetch_far,
     repeat_block,
     store,
@@ -71,6 +75,11 @@ def ask_for(cells: np.ndarray, lines: np.ndarray, asked: int, until: int) -> int
 
 
 @helper
+def _put_column(values: Lanes, j: int, origin: np.ndarray, scale: float, tile: np.ndarray) -> None:
+    store(tile, j * TILE, convert((values - origin[j]) * scale, tile))
+
+
+@helper
 def load_tile(
     table: Table,
     rows: np.ndarray,
@@ -92,9 +101,12 @@ def load_tile(
     if table.row_step == 1 and _are_adjacent(rows, first):
         pace = n_lines // d + 1
         for j in range(d):
-            start = top + j * table.column_step
-            store(tile, j * TILE, convert((load(cells, start, TILE) - origin[j]) * scale, tile))
+            _put_column(load(cells, top + j * table.column_step, TILE), j, origin, scale, tile)
             asked = ask_for(cells, lines, asked, min(asked + pace, n_lines))
+    elif d == 2 == table.row_step and table.column_step == 1 and _are_adjacent(rows, first):
+        ask_for(cells, lines, asked, n_lines)
+        _put_column(load_column(cells, top * 2, 2, 0), np.int64(0), origin, scale, tile)
+        _put_column(load_column(cells, top * 2, 2, 1), np.int64(1), origin, scale, tile)
     elif table.column_step == 1 and bottom * table.row_step + d + BLOCK_COLUMNS <= len(cells):
         pace = n_lines // (TILE // BLOCK_ROWS * -(-d // BLOCK_COLUMNS)) + 1
         for lane in range(TILE):
@@ -115,11 +127,13 @@ def load_tile(
 
 @helper
 def list_lanes(lanes: int, first: int, rows: np.ndarray, count: int) -> int:
-    """Append to `rows[:count]` a row for each bit of `lanes`. Returns the new count."""
-    while lanes:
-        rows[np.uintp(count)] = first + trailing_zeros(lanes)
-        lanes &= lanes - 1
-        count += 1
+    """Append to `rows[:count]` a row for each bit of `lanes`. Returns the new count.
+
+    It writes up to RUN places past that.
+    """
+    for lane in range(0, TILE if lanes else 0, RUN):
+        store(rows, count, chosen_lanes(lanes >> lane, first + lane))
+        count += count_bits(lanes >> lane & (2**RUN - 1))
     return count
 
 

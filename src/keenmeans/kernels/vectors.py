@@ -12,6 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, type_callable
 
+from keenmeans.kernels.compiler import helper
 from keenmeans.kernels.emitter import (
     BYTES,
     CPU_FEATURES,
@@ -25,6 +26,7 @@ from keenmeans.kernels.emitter import (
 
 # Four scores for each of TILE rows must fit in the register file, with room for the rows.
 TILE = 64 if "+avx512f" in CPU_FEATURES else 16
+RUN = 16  # lanes that `chosen_lanes` takes at a time
 
 Lanes = Any  # how kernels annotate a vector; it exists only in compiled code
 Scalar = Any  # a number whose width the caller fixes, such as a float32 that must stay one
@@ -52,6 +54,8 @@ def _operator(function: Callable[..., Any], instruction: str, compares: bool = F
 _operator(operator.add, "fadd")
 _operator(operator.sub, "fsub")
 _operator(operator.mul, "fmul")
+_operator(operator.and_, "and_")
+_operator(operator.or_, "or_")
 _operator(operator.lt, "<", compares=True)
 _operator(operator.gt, ">", compares=True)
 _operator(operator.ne, "!=", compares=True)
@@ -92,6 +96,39 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.none(array, index, vector), emits(lambda e: e.store(e.index(1), e.values[2]))
 
 
+def _masked(e: Emitter, verb: str, like: Vector, count: Any) -> tuple[str, list[Any]]:
+    """The name of a masked load or store, and its address, alignment and mask."""
+    lanes = I64(like.lanes)
+    if e.context.enable_boundscheck:
+        end = e.builder.select(e.builder.icmp_signed("<", count, lanes), count, lanes)
+        e.address(e.builder.sub(e.builder.add(e.index(1), end), I64(1)), 1)
+    kind = f"v{like.lanes}f{like.dtype.bitwidth}"
+    address = e.builder.bitcast(e.address(e.index(1), None), BYTES)
+    return f"llvm.masked.{verb}.{kind}.p0", [address, I32(1), _first(e, count, like.lanes)]
+
+
+@operation
+def load_some(_: Any, array: Any, index: Any, count: Any, lanes: Any) -> Any:
+    """At most `count` floats, and then zeros. It reads no further."""
+    result = Vector(array.dtype, lanes.literal_value)
+
+    def emit(e: Emitter) -> Any:
+        zeros = ir.Constant(e.context.get_value_type(result), None)
+        name, arguments = _masked(e, "load", result, e.index(2))
+        return e.call(name, zeros.type, [*arguments, zeros])
+
+    return result(array, index, count, lanes), emits(emit)
+
+
+@operation
+def store_some(_: Any, array: Any, index: Any, count: Any, vector: Any) -> Any:
+    def emit(e: Emitter) -> None:
+        name, arguments = _masked(e, "store", vector, e.index(2))
+        e.call(name, ir.VoidType(), [e.values[3], *arguments])
+
+    return types.none(array, index, count, vector), emits(emit)
+
+
 @operation
 def load_strided(_: Any, array: Any, index: Any, step: Any, last: Any, lanes: Any) -> Any:
     """Every `step`-th element from `index` on; lanes after lane `last` repeat it."""
@@ -105,6 +142,19 @@ def load_strided(_: Any, array: Any, index: Any, step: Any, last: Any, lanes: An
         return e.join([element(I64(lane)) for lane in range(result.lanes)])
 
     return result(array, index, step, last, lanes), emits(emit)
+
+
+@operation
+def load_column(_: Any, array: Any, index: Any, width: Any, column: Any) -> Any:
+    """One column of TILE adjacent rows of this width, which start at `index`."""
+    step, at = width.literal_value, column.literal_value
+
+    def emit(e: Emitter) -> Any:
+        runs = (e.builder.add(e.index(1), I64(row * step)) for row in range(0, TILE, RUN))
+        rows = (e.load(run, RUN * step) for run in runs)
+        return e.join([e.shuffle(run, run, range(at, RUN * step, step)) for run in rows])
+
+    return Vector(array.dtype, TILE)(array, index, width, column), emits(emit)
 
 
 @operation
@@ -190,6 +240,17 @@ def where(_: Any, mask: Any, then: Any, otherwise: Any) -> Any:
     return result(mask, then, otherwise), emits(emit)
 
 
+@helper
+def lesser(a: Lanes, b: Lanes) -> Lanes:
+    """`b` where either is NaN, as with `greater`."""
+    return where(a < b, a, b)
+
+
+@helper
+def greater(a: Lanes, b: Lanes) -> Lanes:
+    return where(a > b, a, b)
+
+
 @operation
 def bits(_: Any, mask: Any) -> Any:
     """An integer in which bit i is set where lane i is true."""
@@ -200,17 +261,32 @@ def bits(_: Any, mask: Any) -> Any:
     return types.int64(mask), emits(emit)
 
 
+def _first(e: Emitter, count: Any, lanes: int) -> Any:
+    numbers = ir.Constant(ir.VectorType(I32, lanes), list(range(lanes)))
+    return e.builder.icmp_signed("<", numbers, e.broadcast(e.builder.trunc(count, I32), lanes))
+
+
 @operation
 def first_lanes(_: Any, count: Any, lanes: Any) -> Any:
     """A mask that is true in the first `count` lanes."""
     result = Vector(types.boolean, lanes.literal_value)
+    return result(count, lanes), emits(lambda e: _first(e, e.index(0), result.lanes))
+
+
+@operation
+def chosen_lanes(_: Any, lanes: Any, first: Any) -> Any:
+    """`first + i` for each of the low RUN bits i that is set, in order, and then anything."""
+    result = Vector(types.int32, RUN)
 
     def emit(e: Emitter) -> Any:
-        numbers = ir.Constant(ir.VectorType(I32, result.lanes), list(range(result.lanes)))
-        limit = e.broadcast(e.builder.trunc(e.index(0), I32), result.lanes)
-        return e.builder.icmp_signed("<", numbers, limit)
+        builder, kind = e.builder, ir.VectorType(I32, RUN)
+        numbers = builder.add(ir.Constant(kind, list(range(RUN))), e.vector(1, result))
+        mask = builder.trunc(e.index(0), ir.IntType(RUN))
+        mask = builder.bitcast(mask, ir.VectorType(ir.IntType(1), RUN))
+        name = f"llvm.experimental.vector.compress.v{RUN}i32"
+        return e.call(name, kind, [numbers, mask, numbers])
 
-    return result(count, lanes), emits(emit)
+    return result(lanes, first), emits(emit)
 
 
 def _fold(e: Emitter, combine: Callable[[Any, Any], Any]) -> Any:
@@ -239,6 +315,12 @@ def four_totals(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
         return value
 
     return Vector(a.dtype, 4)(a, b, c, d), emits(emit)
+
+
+@operation
+def last_lane(_: Any, vector: Any) -> Any:
+    last = I32(vector.lanes - 1)
+    return vector.dtype(vector), emits(lambda e: e.builder.extract_element(e.values[0], last))
 
 
 @operation
