@@ -9,9 +9,10 @@ import numpy as np
 from keenmeans.backends.team import MOST_WORK, batch_size, in_batches, perform, team_size
 from keenmeans.core.seam import round_work
 from keenmeans.kernels.bounds import BYTES_PER_PAIR, new_bounds
+from keenmeans.kernels.copies import BYTES_PER_CELL, new_copies
 from keenmeans.kernels.landmarks import move_landmarks, new_landmarks
 from keenmeans.kernels.pairs import Memory, new_scratch
-from keenmeans.kernels.points import BYTES_PER_CELL, beside, new_copies, width_of
+from keenmeans.kernels.points import beside, width_of
 from keenmeans.kernels.sums import new_update
 from keenmeans.kernels.table import Table
 from keenmeans.kernels.tasks import later
@@ -37,7 +38,9 @@ class Labeller:
         n_kept = min(n, n_bytes // per_tile * TILE)
 
         def new_memory(n_rows: int) -> Memory:
-            return Memory(new_copies(n_rows, d), new_bounds(n_rows, marks.odometers))
+            return Memory(
+                new_copies(n_rows + -n_rows % TILE, d), new_bounds(n_rows, marks.odometers)
+            )
 
         self.n_threads = team_size(int(self.work / _LEAST_WORK), n_jobs)
         count = min(self.work / _LEAST_WORK, _PARTS_PER_THREAD * self.n_threads)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.kernels.compiler import helper
+from keenmeans.kernels.copies import Copies
 from keenmeans.kernels.ledger import ROUND_UP
 from keenmeans.kernels.narrow import BIAS, CODES_IN_WORD, Code, add_products
 from keenmeans.kernels.nearest import GROUP
@@ -57,6 +58,11 @@ def new_nodes(count: int, n_columns: int) -> Nodes:
 
 
 @helper
+def leave_out(nodes: Nodes, place: int) -> None:
+    nodes.steps[place], nodes.norms[place], nodes.moves[place] = 0, 0, np.inf
+
+
+@helper
 def place_node(
     points: np.ndarray,
     point: int,
@@ -69,7 +75,7 @@ def place_node(
 ) -> None:
     """Stand a node in for `points[point] * unit`, whose largest magnitude is `peak * unit`."""
     if not blur < np.inf:
-        nodes.steps[place], nodes.norms[place], nodes.moves[place] = 0, 0, np.inf
+        leave_out(nodes, place)
         return
     width = points.shape[1]
     largest_code = min(
@@ -88,6 +94,12 @@ def place_node(
     nodes.steps[place], nodes.code_sums[place] = step, 0 if bias else total(sums)
     nodes.norms[place] = total(squares) * step * step * (np.float32(1) - rounding)
     nodes.moves[place] = np.sqrt(total(misses)) * unit * (np.float32(1) + rounding) + blur
+
+
+@helper
+def place_copy(copies: Copies, row: int, nodes: Nodes, place: int, bias: int) -> None:
+    peak, step, blur = copies.peaks[row], copies.steps[row], copies.blurs[row]
+    place_node(copies.cells, row, peak, step, blur, nodes, place, bias)
 
 
 @helper

@@ -1,14 +1,15 @@
-"""The centres as wide rows see them: as points and nodes, with how far each has drifted."""
+"""The centres as wide rows see them: as copies and nodes, with how far each has drifted."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from keenmeans.kernels.coarse import Nodes, new_nodes, place_node
+from keenmeans.kernels.coarse import Nodes, new_nodes, place_copy
 from keenmeans.kernels.compiler import kernel
+from keenmeans.kernels.copies import Copies, copy_row, new_copies, relative_blur
 from keenmeans.kernels.ledger import ROUND_UP, note_centres
 from keenmeans.kernels.nearest import reach_of, scale_for
-from keenmeans.kernels.points import FLOAT32_BLUR, blur_of, load_point, width_of
+from keenmeans.kernels.points import width_of
 from keenmeans.kernels.table import Table, aligned_zeros
 
 # What became of the centres, and so of the bounds. The last is for rows that keep no bounds.
@@ -21,7 +22,9 @@ _MOVES_BETWEEN_REBASES, _FIRST_REBASE = 8, 2
 
 class Landmarks(NamedTuple):
     centres: np.ndarray  # float64 (k, d), as last seen; NaN at first
-    points: np.ndarray
+    point: np.ndarray  # scratch space
+    copies: Copies
+    relative_blur: np.ndarray  # float32 (1,): of the copies
     nodes: Nodes
     drifts: np.ndarray  # float32, in the units of the points: each centre's last move
     odometers: np.ndarray  # all its moves since the last rebase
@@ -34,8 +37,9 @@ class Landmarks(NamedTuple):
 def new_landmarks(k: int, d: int) -> Landmarks:
     drifts, odometers, readings = np.zeros((3, k), np.float32)
     centres, scale, counts = np.full((k, d), np.nan), np.zeros(1), np.zeros((2, 1), np.int64)
-    points = aligned_zeros(k, width_of(d), dtype=np.float32)
-    return Landmarks(centres, points, new_nodes(k, d), drifts, odometers, readings, scale, *counts)
+    point, blur = aligned_zeros(1, width_of(d), dtype=np.float32), np.zeros(1, np.float32)
+    forms = point, new_copies(k, d), blur, new_nodes(k, d)
+    return Landmarks(centres, *forms, drifts, odometers, readings, scale, *counts)
 
 
 @kernel
@@ -56,8 +60,8 @@ def move_landmarks(given: Table, centres: np.ndarray, marks: Landmarks) -> int:
         marks.readings[c] = (marks.odometers[c] + marks.drifts[c]) * ROUND_UP
         marks.odometers[c] = marks.readings[c] if change == DRIFTED else 0
         if change == NEW or drifts[c] != 0:
-            peak = load_point(given, c, marks.scale[0], marks.points, c)
-            blur = blur_of(marks.points, peak, FLOAT32_BLUR)
-            place_node(marks.points, c, peak, np.float32(1), blur, marks.nodes, c, 0)
+            copy_row(given, c, marks.scale[0], marks.point, marks.copies, c)
+            place_copy(marks.copies, c, marks.nodes, c, np.int64(0))
+    marks.relative_blur[0] = relative_blur(marks.copies)
     marks.change[0] = change
     return 0

@@ -1,6 +1,6 @@
 """From the pairs of a tile's rows and the centres that may win them, to labels and new bounds.
 
-Each row is measured against its own centre, and then against its rivals, in float32. Near ties are
+Each row is measured against its own centre, and then against its rivals, by their copies. Near ties are
 decided in float64.
 """
 
@@ -19,23 +19,16 @@ from keenmeans.kernels.coarse import (
     new_nodes,
 )
 from keenmeans.kernels.compiler import helper
+from keenmeans.kernels.copies import LANE_BITS, PAIRS_AT_ONCE, Copies
 from keenmeans.kernels.landmarks import Landmarks
 from keenmeans.kernels.nearest import GROUP, decide, quick_squared_distance
-from keenmeans.kernels.points import (
-    LANE_BITS,
-    PAIRS_AT_ONCE,
-    Copies,
-    rounding_of,
-    width_of,
-)
+from keenmeans.kernels.points import width_of
 from keenmeans.kernels.table import Table, aligned_zeros
 from keenmeans.kernels.vectors import (
     TILE,
     Scalar,
     count_bits,
 )
-
-_FARTHEST = 2.0**60  # what a distance whose square overflowed is sure to exceed
 
 
 class Memory(NamedTuple):
@@ -54,6 +47,7 @@ class Scratch(NamedTuple):
     owns: np.ndarray  # its nearest so far
     nearest: np.ndarray  # each row's two least distances so far
     seconds: np.ndarray
+    blurs: np.ndarray  # of each row's measured distances, and then the share of each to add
     centres: np.ndarray  # int32: those that may win a row
     rivals: np.ndarray  # int64: for each of those, a bit for each such row
     pairs: np.ndarray  # int32
@@ -74,6 +68,7 @@ def new_scratch(k: int, d: int) -> Scratch:
         owns=np.zeros(TILE, np.int32),
         nearest=nearest,
         seconds=seconds,
+        blurs=np.empty(TILE + 1, np.float32),
         centres=np.empty(k, np.int32),
         rivals=np.empty(k, np.int64),
         pairs=np.empty(size, np.int32),
@@ -86,16 +81,13 @@ def new_scratch(k: int, d: int) -> Scratch:
 
 
 @helper
-def _at_most(copies: Copies, tile: int, lane: int, distance: float) -> float:
-    blur = copies.blurs[np.uintp(tile * TILE + lane)]
-    return distance * (np.float32(1) + rounding_of(copies.cells)) + blur
+def _at_most(work: Scratch, lane: int, distance: float) -> float:
+    return distance * (np.float32(1) + work.blurs[TILE]) + work.blurs[np.uintp(lane)]
 
 
 @helper
-def _at_least(copies: Copies, tile: int, lane: int, distance: Scalar) -> float:
-    distance = np.float32(_FARTHEST) if distance > np.float32(_FARTHEST) else distance
-    blur = copies.blurs[np.uintp(tile * TILE + lane)]
-    return distance * (np.float32(1) - rounding_of(copies.cells)) - blur
+def _at_least(work: Scratch, lane: int, distance: float) -> float:
+    return distance * (np.float32(1) - work.blurs[TILE]) - work.blurs[np.uintp(lane)]
 
 
 @helper
@@ -110,11 +102,11 @@ def list_owns(lanes: int, work: Scratch) -> int:
 
 
 @helper
-def take_owns(memory: Memory, tile: int, count: int, work: Scratch) -> None:
+def take_owns(bounds: Bounds, tile: int, count: int, work: Scratch) -> None:
     for place in range(count):
         lane, distance = work.pairs[place] & (TILE - 1), work.distances[place]
         work.nearest[lane], work.seconds[lane] = distance, np.inf
-        memory.bounds.uppers[tile, lane] = _at_most(memory.copies, tile, lane, distance)
+        bounds.uppers[tile, lane] = _at_most(work, lane, distance)
 
 
 @helper
@@ -132,21 +124,18 @@ def list_rivals(count: int, work: Scratch) -> int:
 
 
 @helper
-def take_rivals(memory: Memory, tile: int, count: int, work: Scratch) -> None:
+def take_rivals(bounds: Bounds, tile: int, count: int, work: Scratch) -> None:
     """Note each measured pair's bound, and each row's two least distances."""
-    copies, bounds = memory
     for place in range(count):
         c, lane = work.pairs[place] >> LANE_BITS, work.pairs[place] & (TILE - 1)
         distance = work.distances[place]
-        lower = _at_least(copies, tile, lane, distance)
+        lower = _at_least(work, lane, distance)
         set_bound(bounds, tile, c, lane, lower)
         if not lower > bounds.uppers[np.uintp(tile), lane]:
             if distance < work.nearest[lane]:
-                bounds.uppers[tile, lane] = _at_most(copies, tile, lane, distance)
+                bounds.uppers[tile, lane] = _at_most(work, lane, distance)
                 distance, work.nearest[lane] = work.nearest[lane], distance
-                set_bound(
-                    bounds, tile, work.owns[lane], lane, _at_least(copies, tile, lane, distance)
-                )
+                set_bound(bounds, tile, work.owns[lane], lane, _at_least(work, lane, distance))
                 work.owns[lane] = c
             if not distance > work.seconds[lane]:
                 work.seconds[lane] = distance
@@ -174,19 +163,19 @@ def _decide(table: Table, row: int, centres: np.ndarray, count: int, work: Scrat
 
 @helper
 def settle(
-    table: Table, row: int, marks: Landmarks, memory: Memory, tile: int, n_pairs: int, work: Scratch
+    table: Table, row: int, marks: Landmarks, bounds: Bounds, tile: int, n_pairs: int, work: Scratch
 ) -> Scalar:
     """The row's label, or -1 if no distance is finite."""
-    (copies, bounds), lane = memory, row & (TILE - 1)
+    lane = row & (TILE - 1)
     label: Scalar = np.int64(work.owns[lane])
-    if not _at_least(copies, tile, lane, work.seconds[lane]) > bounds.uppers[tile, lane]:
-        set_bound(bounds, tile, label, lane, _at_least(copies, tile, lane, work.nearest[lane]))
+    if not _at_least(work, lane, work.seconds[lane]) > bounds.uppers[tile, lane]:
+        set_bound(bounds, tile, label, lane, _at_least(work, lane, work.nearest[lane]))
         work.centres[0], count = work.firsts[lane], 1
         for place in range(n_pairs):
             if work.pairs[place] & (TILE - 1) == lane:
                 c, lower = (
                     work.pairs[place] >> LANE_BITS,
-                    _at_least(copies, tile, lane, work.distances[place]),
+                    _at_least(work, lane, work.distances[place]),
                 )
                 if c != work.centres[0] and not lower > bounds.uppers[tile, lane]:
                     work.centres[count] = c

@@ -16,12 +16,14 @@ from keenmeans.kernels.bounds import (
 )
 from keenmeans.kernels.coarse import (
     fill_squares,
+    leave_out,
     lower_bounds,
     may_be_within,
-    place_node,
+    place_copy,
     transpose,
 )
 from keenmeans.kernels.compiler import bare_kernel, helper
+from keenmeans.kernels.copies import blurs_of_tile, copy_row, measure
 from keenmeans.kernels.landmarks import FORGOTTEN, NEW, REBASED, UNMOVED, Landmarks
 from keenmeans.kernels.ledger import NOT_FINITE
 from keenmeans.kernels.narrow import BIAS, CODES_IN_WORD
@@ -33,11 +35,6 @@ from keenmeans.kernels.pairs import (
     settle,
     take_owns,
     take_rivals,
-)
-from keenmeans.kernels.points import (
-    LARGEST_CELL,
-    copy_row,
-    measure,
 )
 from keenmeans.kernels.table import Table
 from keenmeans.kernels.vectors import (
@@ -52,7 +49,7 @@ from keenmeans.kernels.vectors import (
 )
 
 # What renewing a tile's bounds costs, in pairs measured: for each centre, and for each row.
-_RENEWAL_PER_CENTRE, _RENEWAL_PER_ROW = TILE / (6 * CODES_IN_WORD), 2
+_RENEWAL_PER_CENTRE, _RENEWAL_PER_ROW = TILE / (4 * CODES_IN_WORD), 3
 
 
 @helper
@@ -68,18 +65,10 @@ def _renew(
 ) -> None:
     copies, bounds = memory
     for lane in range(TILE):
-        row = tile * TILE + lane
-        blur = copies.blurs[row] if lanes >> lane & 1 else np.float32(np.inf)
-        place_node(
-            copies.cells,
-            row,
-            np.float32(LARGEST_CELL),
-            copies.steps[row],
-            blur,
-            work.nodes,
-            lane,
-            BIAS,
-        )
+        if lanes >> lane & 1:
+            place_copy(copies, tile * TILE + lane, work.nodes, lane, np.int64(BIAS))
+        else:
+            leave_out(work.nodes, lane)
     k, d = marks.centres.shape
     transpose(work.nodes, work.offsets, work.words)
     label, least = fill_squares(work.nodes, marks.nodes, d, work.words, work.squares)
@@ -131,8 +120,11 @@ def _relabel_tile(
         for place in range(count):
             lanes |= work.rivals[place]
 
+    work.blurs[TILE] = marks.relative_blur[0]
+    store(work.blurs, 0, blurs_of_tile(copies, top, marks.relative_blur[0]))
+
     # The next tile is likely to be as busy as this one.
-    start, size = (top + TILE) * copies.cells.shape[1], TILE * copies.cells.shape[1]
+    start, size = (top + TILE) * copies.words.shape[1], TILE * copies.words.shape[1]
     ahead = start, start + (size if count_bits(lanes) > TILE // 2 and not is_new else 0)
     renewal = len(work.centres) * _RENEWAL_PER_CENTRE + count_bits(lanes) * _RENEWAL_PER_ROW
     renews = is_new
@@ -141,8 +133,8 @@ def _relabel_tile(
             _renew(marks, memory, tile, lanes, change, work)
         if renews == is_new:  # the first time round
             n_owns = list_owns(lanes, work)
-            ahead = measure(copies, top, marks.points, work.pairs, n_owns, work.distances, ahead)
-            take_owns(memory, tile, n_owns, work)
+            ahead = measure(copies, top, marks.copies, work.pairs, n_owns, work.distances, ahead)
+            take_owns(bounds, tile, n_owns, work)
         if change == FORGOTTEN:
             count = _rivals_by_nodes(marks, bounds, tile, lanes, work)
         else:
@@ -153,13 +145,13 @@ def _relabel_tile(
         if renews or n_pairs < renewal:
             break
         renews = True
-    measure(copies, top, marks.points, work.pairs, list_rivals(count, work), work.distances, ahead)
-    take_rivals(memory, tile, n_pairs, work)
+    measure(copies, top, marks.copies, work.pairs, list_rivals(count, work), work.distances, ahead)
+    take_rivals(bounds, tile, n_pairs, work)
 
     while lanes:
         row = first + trailing_zeros(lanes)
         lanes &= lanes - 1
-        labels[row] = settle(table, row, marks, memory, tile, n_pairs, work)
+        labels[row] = settle(table, row, marks, bounds, tile, n_pairs, work)
         if labels[row] < 0:
             return NOT_FINITE
     return n_pairs

@@ -10,7 +10,7 @@ from keenmeans.kernels.compiler import helper, kernel
 from keenmeans.kernels.ledger import ROUND_UP
 from keenmeans.kernels.narrow import BIAS
 from keenmeans.kernels.nearest import quick_squared_distance
-from keenmeans.kernels.points import FLOAT32_BLUR, blur_of, load_point
+from keenmeans.kernels.points import blur_of, load_point
 from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, weight_of
 from keenmeans.kernels.vectors import (
     TILE,
@@ -45,9 +45,7 @@ def _place_rows(
     point = np.empty((1, len(table.origin)), np.float32)
     for place in range(count):
         peak = load_point(table, first + place, scale, point, 0)
-        place_node(
-            point, 0, peak, np.float32(1), blur_of(point, peak, FLOAT32_BLUR), nodes, place, bias
-        )
+        place_node(point, 0, peak, np.float32(1), blur_of(point, peak), nodes, place, bias)
 
 
 @kernel
