@@ -151,12 +151,10 @@ def check_measures(rows, case, rtol=0):
     np.testing.assert_allclose(distances, np.sqrt(squares), rtol=fused)
 
     costs = squares[:, -1] * weights
-    tried = rows.map(lambda s: s.try_candidates(centres, costs[s.start : s.start + s.n_rows]))
+    tried = rows.try_candidates(centres, costs)
     trials = np.minimum(squares.T * weights, costs)
-    np.testing.assert_allclose(sum(totals for totals, _ in tried), trials.sum(axis=1), rtol=1e-7)
-    np.testing.assert_allclose(
-        np.concatenate([fetch(0) for _, fetch in tried]), trials[0], rtol=fused
-    )
+    np.testing.assert_allclose(tried.totals, trials.sum(axis=1), rtol=1e-7)
+    np.testing.assert_allclose(tried.costs_with(0), trials[0], rtol=fused)
 
     moments = rows.moments()
     mean = X[0] + np.average(X.astype(float) - X[0], axis=0, weights=weights)

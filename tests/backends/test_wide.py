@@ -19,7 +19,7 @@ LAYOUTS = [
 @pytest.fixture
 def always_wide(monkeypatch):
     for name in ("COLUMNS", "CENTRE_VALUES", "CLUSTERS_ONCE"):
-        monkeypatch.setattr(wide, f"_LEAST_{name}", 1)
+        monkeypatch.setattr(wide, f"_LEAST_{name}", 0)
     for name in ("_LEAST_COLUMNS", "_LEAST_CELLS", "_TRIALS_BEFORE"):
         monkeypatch.setattr(sketch, name, 0)
     for module in (wide, labeller):
@@ -90,7 +90,7 @@ def test_bounds_survive_any_sequence_of_centres(always_wide):
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -1e200])
 def test_a_value_that_cannot_be_squared_is_refused_every_time(value):
-    X = np.random.default_rng(0).normal(size=(5000, 64))
+    X = np.random.default_rng(0).normal(size=(5000, 128))
     X[333, 17] = value
     rows = MemoryRows(X, n_clusters=100)
     assert rows.wide
@@ -103,7 +103,7 @@ def test_a_value_that_cannot_be_squared_is_refused_every_time(value):
 
 def test_late_rounds_measure_few_pairs():
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(6000, 6)) @ rng.normal(size=(6, 64))
+    X = rng.normal(size=(6000, 6)) @ rng.normal(size=(6, 128))
     rows, centres, pairs = MemoryRows(X, n_clusters=100), X[:100].copy(), []
     for _ in range(25):
         centres = rows.step(centres).means
@@ -112,7 +112,7 @@ def test_late_rounds_measure_few_pairs():
 
 
 def test_threads_memory_and_the_plain_kernel_all_give_one_fit(monkeypatch):
-    X = np.random.default_rng(0).normal(size=(5000, 64)).astype(np.float32)
+    X = np.random.default_rng(0).normal(size=(5000, 128)).astype(np.float32)
 
     def fit(n_jobs):
         model = KMeans(100, effort="plain", max_iter=12, random_state=0, n_jobs=n_jobs).fit(X)

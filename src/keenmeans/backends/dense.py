@@ -1,13 +1,14 @@
 """A shard of a NumPy array, worked on by the compiled kernels."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from keenmeans.backends.host import NO_WEIGHTS, HostShard
 from keenmeans.backends.sketch import SketchedRows, is_worth_sketching
-from keenmeans.core.seam import Moments, NotFiniteError
+from keenmeans.backends.team import perform
+from keenmeans.core.seam import Moments, NotFiniteError, Trials, round_work
 from keenmeans.kernels import distances
 from keenmeans.kernels.errors import add_moments, fill_errors
 from keenmeans.kernels.ledger import Ledger
@@ -39,6 +40,14 @@ def table_of(values: np.ndarray, weights: np.ndarray | None) -> Table:
     return table
 
 
+def _most_worth_picking(table: Table, k: int) -> float:
+    """The share of rows due above which reading them all in order is faster than picking them."""
+    d = table.n_columns
+    least, picking = (0.35, 300) if table.column_step == 1 else (0.1, 1000 + 200 * d)
+    scoring = k * (d + 5)  # both costs are in multiplications
+    return min(max(scoring / (scoring + picking), least), 0.8)
+
+
 class DenseShard(HostShard):
     _sketched: SketchedRows | None = None
 
@@ -47,7 +56,8 @@ class DenseShard(HostShard):
         self.table, self._n_trials = table_of(values, weights), 0
 
     def sweeping(self, centres: np.ndarray, ledger: Ledger, then: Task | None = None) -> Task:
-        return later(sweep, self.table, centres, ledger, then=then)
+        most = _most_worth_picking(self.table, len(centres))
+        return later(sweep, self.table, centres, ledger, most, then=then)
 
     def measuring(
         self, centres: np.ndarray, labels: np.ndarray, errors: np.ndarray, inertia: np.ndarray
@@ -67,18 +77,25 @@ class DenseShard(HostShard):
         if not distances.fill_distances(self.table, centres, out):
             raise NotFiniteError
 
-    def try_candidates(
-        self, candidates: np.ndarray, costs: np.ndarray
-    ) -> tuple[np.ndarray, Callable[[int], np.ndarray]]:
-        trials = np.empty((len(candidates), self.n_rows + -self.n_rows % TILE))
-        totals = np.empty(len(candidates))
+    def trying(
+        self,
+        candidates: np.ndarray,
+        costs: np.ndarray,
+        trials: np.ndarray,
+        first: int,
+        totals: np.ndarray,
+    ) -> Task:
+        """The task that fills `totals`, and its rows' part of `trials` from column `first` on."""
         self._n_trials += 1
-        if is_worth_sketching(self.table, self._n_trials):
-            self._sketched = self._sketched or SketchedRows(self.values, self.table)
-            self._sketched.try_candidates(candidates, costs, trials, totals)
-        else:
-            distances.try_candidates(self.table, candidates, costs, trials, totals)
-        return totals, trials[:, : self.n_rows].__getitem__
+        if not is_worth_sketching(self.table, self._n_trials):
+            return later(
+                distances.try_candidates, self.table, candidates, costs, trials, first, totals
+            )
+        self._sketched = self._sketched or SketchedRows(self.values, self.table)
+        return self._sketched.trying(candidates, costs, trials, first, totals)
+
+    def try_candidates(self, candidates: np.ndarray, costs: np.ndarray) -> Trials:
+        return try_on_shards([self], candidates, costs, 1)
 
     @np.errstate(over="ignore", invalid="ignore")  # the caller refuses a result that is not finite
     def moments(self) -> Moments:
@@ -91,3 +108,16 @@ class DenseShard(HostShard):
 
     def take(self, positions: np.ndarray) -> np.ndarray:
         return self.values[positions]
+
+
+def try_on_shards(
+    shards: Sequence[DenseShard], candidates: np.ndarray, costs: np.ndarray, n_jobs: int | None
+) -> Trials:
+    """The shards follow one another, and all but the last hold whole tiles."""
+    n, (k, d), tasks = len(costs), candidates.shape, []
+    trials, totals = np.empty((k, n + -n % TILE)), np.empty((len(shards), k))
+    for place, shard in enumerate(shards):
+        first = shard.start - shards[0].start
+        tasks.append(shard.trying(candidates, costs[first:], trials, first, totals[place]))
+    perform(tasks, round_work(n, d, k), n_jobs)
+    return Trials(totals.sum(axis=0), trials[:, :n].__getitem__)

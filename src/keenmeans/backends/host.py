@@ -65,7 +65,13 @@ class HostShard(Shard, ABC):
             return self.start_ledger(centres.shape)
         return self.ledger
 
+    def is_current(self, centres: np.ndarray) -> bool:
+        """Whether the ledger is that of these very centres. A kernel takes longer to tell."""
+        return self.ledger is not None and self.ledger.centres.tobytes() == centres.tobytes()
+
     def _update(self, centres: np.ndarray) -> int:
+        if self.is_current(centres):
+            return 0
         return perform([self.sweeping(centres, self.ledger_for(centres))])
 
     def sweep(self, centres: np.ndarray) -> Tally:

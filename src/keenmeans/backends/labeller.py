@@ -20,7 +20,12 @@ from keenmeans.kernels.vectors import TILE
 from keenmeans.kernels.wide_sweep import relabel
 
 _LEAST_WORK = 1e7  # of a part, which needs scratch space of its own
-_PARTS_PER_THREAD = 3  # in case one thread is slower
+_WORK_TO_BALANCE, _MOST_PARTS = 3e8, 3  # each thread gets several parts, in case one is slower
+
+
+def _renewal(k: int, d: int) -> int:
+    """What renewing a tile's bounds is worth, in pairs measured. The form is fitted to timings."""
+    return int(TILE * (k / 8 * (d + 16) / (d + 160) + 3))
 
 
 class Labeller:
@@ -43,11 +48,13 @@ class Labeller:
             )
 
         self.n_threads = team_size(int(self.work / _LEAST_WORK), n_jobs)
-        count = min(self.work / _LEAST_WORK, _PARTS_PER_THREAD * self.n_threads)
-        size = -(-n // (int(max(self.work / MOST_WORK, count, 1)) * TILE)) * TILE
+        each = min(int(self.work / self.n_threads / _WORK_TO_BALANCE) + 1, _MOST_PARTS)
+        size = -(-n // (max(int(self.work / MOST_WORK), each * self.n_threads) * TILE)) * TILE
         spans = list(pairwise(sorted({*range(0, n, size), n_kept, n})))
         kept, tasks = new_memory(n_kept), []
-        self.scratches = [new_scratch(k, d) for _ in spans[: batch_size(self.n_threads)]]
+        self.scratches = [
+            new_scratch(k, d, _renewal(k, d)) for _ in spans[: batch_size(self.n_threads)]
+        ]
         rooms = [(scratch, kept if n_kept == n else new_memory(TILE)) for scratch in self.scratches]
         for span, (scratch, passing) in zip(spans, cycle(rooms)):
             memory = (True, kept) if span[0] < n_kept else (False, passing)

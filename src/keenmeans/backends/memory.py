@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from keenmeans.backends.dense import DenseShard, is_readable_in_place
-from keenmeans.backends.host import HostShard
+from keenmeans.backends.dense import DenseShard, is_readable_in_place, try_on_shards
 from keenmeans.backends.small import small_copy
 from keenmeans.backends.sweeps import Sweeps
 from keenmeans.backends.threads import map_on_threads
 from keenmeans.backends.wide import WideRounds, WideShard, is_wide
-from keenmeans.core.seam import Result, Rows, Shard, Step, Stride, round_work
+from keenmeans.core.seam import Result, Rows, Shard, Step, Stride, Trials, round_work
 
 # In multiplications. Tasks change hands in a microsecond, and Python's work in a hundred.
 _WORK_OF_ONE_SHARD, _WORK_OF_TWO_SHARDS, _WORK_TO_WAKE_A_THREAD = 2.5e6, 1e6, 1e7
@@ -34,7 +33,7 @@ def rows_per_shard(n_rows: int, n_columns: int, n_clusters: int, most: float = 2
 class MemoryRows(Rows):
     """A float32 or float64 array. It is never written to, and copied only if it runs backwards."""
 
-    shards: Sequence[HostShard]
+    shards: Sequence[Any]
     sweeps: Sweeps
     wide: WideRounds | None = None
     _is_light = False
@@ -83,6 +82,9 @@ class MemoryRows(Rows):
     def inertia(self, centres: np.ndarray) -> float:
         is_served = self.wide and self.wide.serves(len(centres))
         return self.sweeps.inertia(centres, self.labels(centres) if is_served else None)
+
+    def try_candidates(self, candidates: np.ndarray, costs: np.ndarray) -> Trials:
+        return try_on_shards(self.shards, candidates, costs, self.n_jobs)
 
     def sample_of(self, parts: list[Any], weights: np.ndarray | None, n_clusters: int) -> Rows:
         return MemoryRows(np.concatenate(parts), weights, n_clusters=n_clusters, n_jobs=self.n_jobs)

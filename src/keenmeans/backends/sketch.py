@@ -6,7 +6,8 @@ from keenmeans.kernels import wide_trials
 from keenmeans.kernels.coarse import MOST_COLUMNS, new_nodes
 from keenmeans.kernels.nearest import scale_for
 from keenmeans.kernels.points import beside, in_spans
-from keenmeans.kernels.table import Table, aligned_zeros
+from keenmeans.kernels.table import Table, aligned_empty
+from keenmeans.kernels.tasks import Task, later
 from keenmeans.kernels.vectors import TILE
 
 _LEAST_COLUMNS, _LEAST_CELLS = 32, 2**17
@@ -29,19 +30,24 @@ class SketchedRows:
         with np.errstate(all="ignore"):  # any scale is safe
             scale = scale_for(float(np.median(np.abs(few - few[0]).max(axis=1))))
         nodes = new_nodes(TILE, table.n_columns)
-        words = aligned_zeros(tiles, nodes.words.size, dtype=np.int32)
+        words = aligned_empty(tiles, nodes.words.size, dtype=np.int32)
         self._sketch = wide_trials.Sketch(
             words, np.empty((tiles, 3 * TILE), np.float32), nodes, scale
         )
         self._nodes, self._n_candidates = nodes, 0
-        wide_trials.fill_sketch(self._table, self._sketch)
 
-    def try_candidates(
-        self, candidates: np.ndarray, costs: np.ndarray, trials: np.ndarray, totals: np.ndarray
-    ) -> None:
+    def trying(
+        self,
+        candidates: np.ndarray,
+        costs: np.ndarray,
+        trials: np.ndarray,
+        first: int,
+        totals: np.ndarray,
+    ) -> Task:
+        """The first such task also fills the sketch."""
+        rows, is_filled = (self._table, self._sketch), self._n_candidates > 0
         if len(candidates) != self._n_candidates:
             self._nodes, self._n_candidates = new_nodes(*candidates.shape), len(candidates)
-        given = beside(self._table, candidates)
-        wide_trials.try_candidates(
-            self._table, self._sketch, given, candidates, self._nodes, costs, trials, totals
-        )
+        given = beside(self._table, candidates), candidates, self._nodes
+        task = later(wide_trials.try_candidates, *rows, *given, costs, trials, first, totals)
+        return task if is_filled else later(wide_trials.fill_sketch, *rows, then=task)

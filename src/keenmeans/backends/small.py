@@ -8,7 +8,7 @@ import numpy as np
 from keenmeans.backends.dense import DenseShard
 from keenmeans.backends.host import average
 from keenmeans.backends.sweeps import Sweeps
-from keenmeans.core.seam import Result, Rows, Shard, Step, Stride, round_work
+from keenmeans.core.seam import Result, Rows, Shard, Step, Stride, Trials, round_work
 from keenmeans.kernels.hartigan import move_single_rows
 
 _MOST_WORK, _MOST_CELLS = 4e7, 2**21
@@ -43,6 +43,9 @@ class SmallRows(Rows):
 
     def take(self, positions: np.ndarray) -> np.ndarray:
         return self.points(positions)
+
+    def try_candidates(self, candidates: np.ndarray, costs: np.ndarray) -> Trials:
+        return self._shard.try_candidates(candidates, costs)
 
     def sample_of(self, parts: list[Any], weights: np.ndarray | None, n_clusters: int) -> Rows:
         return SmallRows(parts[0], weights)

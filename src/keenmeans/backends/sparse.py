@@ -1,6 +1,5 @@
 """Rows of a SciPy CSR matrix, which is never made dense."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import scipy.sparse
 from keenmeans.backends.host import NO_WEIGHTS, HostShard
 from keenmeans.backends.memory import MemoryRows, rows_per_shard
 from keenmeans.backends.sweeps import Sweeps
-from keenmeans.core.seam import Moments, NotFiniteError, Rows, round_work, weights_of
+from keenmeans.core.seam import Moments, NotFiniteError, Rows, Trials, round_work, weights_of
 from keenmeans.kernels import sparse
 from keenmeans.kernels.ledger import Ledger
 from keenmeans.kernels.tasks import Task, later
@@ -74,11 +73,9 @@ class SparseShard(HostShard):
     def distances(self, centres: np.ndarray, out: np.ndarray) -> None:
         np.sqrt(self._squares(centres).T, out=out)
 
-    def try_candidates(
-        self, candidates: np.ndarray, costs: np.ndarray
-    ) -> tuple[np.ndarray, Callable[[int], np.ndarray]]:
+    def try_candidates(self, candidates: np.ndarray, costs: np.ndarray) -> Trials:
         trials = np.minimum(self._squares(candidates) * weights_of(self), costs)
-        return trials.sum(axis=1), trials.__getitem__
+        return Trials(trials.sum(axis=1), trials.__getitem__)
 
     def moments(self) -> Moments:
         mean = np.zeros(self.matrix.shape[1])
@@ -103,6 +100,8 @@ class SparseRows(MemoryRows):
             SparseShard(self.values, None if weights is None else weights[s], s) for s in spans
         ]
         self.sweeps = Sweeps(self.shards, round_work(*shape), self.n_jobs)
+
+    try_candidates = Rows.try_candidates  # these shards have no task for it
 
     def sample_of(self, parts: list[Any], weights: np.ndarray | None, n_clusters: int) -> Rows:
         matrix = scipy.sparse.vstack(parts, format="csr")

@@ -58,8 +58,9 @@ class Sweeps:
         return self._routine.stride(centres, most_rounds, tolerance)
 
     def labels(self, centres: np.ndarray) -> np.ndarray:
-        tasks = [shard.sweeping(centres, shard.ledger_for(centres)) for shard in self._shards]
-        perform(tasks, self._work, self._n_threads)
+        if stale := [shard for shard in self._shards if not shard.is_current(centres)]:
+            tasks = [shard.sweeping(centres, shard.ledger_for(centres)) for shard in stale]
+            perform(tasks, self._work, self._n_threads)
         return self._room[0, : self._n_rows].copy()
 
     def inertia(self, centres: np.ndarray, labels: np.ndarray | None = None) -> float:
@@ -68,7 +69,7 @@ class Sweeps:
         for place, shard in enumerate(self._shards):
             own = shard.ledger_for(centres).labels if labels is None else labels[shard.start :]
             task = shard.measuring(centres, own, _NO_ERRORS, inertias[place])
-            if labels is None:
+            if labels is None and not shard.is_current(centres):
                 task = shard.sweeping(centres, shard.ledger_for(centres), then=task)
             tasks.append(task)
         perform(tasks, self._work, self._n_threads)

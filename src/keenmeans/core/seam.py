@@ -43,6 +43,13 @@ class Stride(NamedTuple):
     step: Step  # what it made of them
 
 
+class Trials(NamedTuple):
+    """What would become of the rows' weighted errors, if each candidate were one more centre."""
+
+    totals: np.ndarray
+    costs_with: Callable[[int], np.ndarray]  # one candidate
+
+
 class Moments(NamedTuple):
     weight: float
     mean: np.ndarray
@@ -86,13 +93,8 @@ class Shard(Protocol):
     def distances(self, centres: np.ndarray, out: np.ndarray) -> None:
         """Fill (rows, k) with Euclidean distances."""
 
-    def try_candidates(
-        self, candidates: np.ndarray, costs: np.ndarray
-    ) -> tuple[np.ndarray, Callable[[int], np.ndarray]]:
-        """What would become of the rows' weighted errors, `costs`, with one more centre.
-
-        Returns their sum for each candidate, and a function that fetches one candidate's errors.
-        """
+    def try_candidates(self, candidates: np.ndarray, costs: np.ndarray) -> Trials:
+        """`costs` are the rows' weighted errors as they are."""
 
     def moments(self) -> Moments: ...
 
@@ -157,6 +159,11 @@ class Rows(ABC):
     def two_nearest(self, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         labels, errors = zip(*self.map(lambda shard: shard.two_nearest(centres)), strict=True)
         return np.concatenate(labels, axis=1), np.concatenate(errors, axis=1)
+
+    def try_candidates(self, candidates: np.ndarray, costs: np.ndarray) -> Trials:
+        results = self.map(lambda shard: shard.try_candidates(candidates, costs[span_of(shard)]))
+        totals, fetches = zip(*results, strict=True)
+        return Trials(sum(totals), lambda c: np.concatenate([fetch(c) for fetch in fetches]))
 
     def moments(self) -> Moments:
         parts = self.map(lambda shard: shard.moments())

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.core.lloyd import Rules, lloyd
-from keenmeans.core.seam import Rows, span_of
+from keenmeans.core.seam import Rows
 from keenmeans.core.seeding import SAME_TOTAL, draw, first_of_least
 
 
@@ -94,8 +94,7 @@ class _Survey:
             points = homes + self.reach * (points - homes)
         if trials > 1:
             costs = np.where(is_taken[self.labels], self.next_costs, self.costs)
-            totals = sum(self.rows.map(lambda s: s.try_candidates(points, costs[span_of(s)])[0]))
-            by_centre = np.reshape(totals, (-1, trials))
+            by_centre = self.rows.try_candidates(points, costs).totals.reshape(-1, trials)
             points = points[[i * trials + first_of_least(row) for i, row in enumerate(by_centre)]]
         centres = self.centres.copy()
         centres[taken] = points

@@ -1,10 +1,8 @@
 """Starting centres, as positions of rows."""
 
-from functools import reduce
-
 import numpy as np
 
-from keenmeans.core.seam import NotFiniteError, Rows, span_of
+from keenmeans.core.seam import NotFiniteError, Rows
 from keenmeans.kernels.draws import fill_draws
 
 # Totals this close count as equal, so that the choice does not hang on the order of a sum.
@@ -29,8 +27,10 @@ def greedy_plus_plus(
     costs = np.where(weights > 0, np.inf, 0)
     candidates = draw(weights, rng.random(1))
     for place in range(count):
-        chosen[place], costs = _best_candidate(rows, candidates, costs)
-        candidates = draw(costs if costs.max() > 0 else weights, rng.random(trials))
+        totals, costs_with = rows.try_candidates(rows.points(candidates), costs)
+        best = first_of_least(totals)
+        chosen[place], costs = candidates[best], costs_with(best)
+        candidates = draw(costs if totals[best] > 0 else weights, rng.random(trials))
     return chosen
 
 
@@ -51,12 +51,3 @@ def first_of_least(totals: np.ndarray) -> int:
     values = totals.tolist()
     limit = min(values) * (1 + SAME_TOTAL)
     return next((place for place, value in enumerate(values) if value <= limit), 0)
-
-
-def _best_candidate(
-    rows: Rows, candidates: np.ndarray, costs: np.ndarray
-) -> tuple[int, np.ndarray]:
-    points = rows.points(candidates)
-    results = rows.map(lambda shard: shard.try_candidates(points, costs[span_of(shard)]))
-    best = first_of_least(reduce(np.add, (totals for totals, _ in results)))
-    return candidates[best], np.concatenate([fetch(best) for _, fetch in results])

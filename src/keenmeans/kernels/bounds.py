@@ -13,7 +13,7 @@ import numpy as np
 from keenmeans.kernels.compiler import helper
 from keenmeans.kernels.ledger import ROUND_DOWN, ROUND_UP
 from keenmeans.kernels.narrow import from_upper_half, upper_half
-from keenmeans.kernels.table import aligned_zeros
+from keenmeans.kernels.table import aligned_empty, aligned_zeros
 from keenmeans.kernels.vectors import TILE, Lanes, Scalar, bits, load, prefetch, splat, store, where
 
 BYTES_PER_PAIR = 2
@@ -32,7 +32,7 @@ class Bounds(NamedTuple):
 def new_bounds(n_rows: int, odometers: np.ndarray) -> Bounds:
     tiles = -(-n_rows // TILE)
     bases, uppers = aligned_zeros(2, tiles, TILE, dtype=np.float32)
-    gaps = aligned_zeros(tiles, len(odometers), TILE, dtype=np.uint16)
+    gaps = aligned_empty(tiles, len(odometers), TILE, dtype=np.uint16)
     return Bounds(gaps, bases, uppers, odometers)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from keenmeans.kernels.compiler import helper
 from keenmeans.kernels.narrow import add_short_products
 from keenmeans.kernels.points import LEAST_PEAK, SPAN, blur_of, load_point, rounding_of, width_of
-from keenmeans.kernels.table import Table, aligned_zeros
+from keenmeans.kernels.table import Table, aligned_empty
 from keenmeans.kernels.vectors import (
     TILE,
     Lanes,
@@ -46,7 +46,7 @@ class Copies(NamedTuple):
 
 
 def new_copies(n_rows: int, n_columns: int) -> Copies:
-    cells = aligned_zeros(n_rows, width_of(n_columns), dtype=np.int16)
+    cells = aligned_empty(n_rows, width_of(n_columns), dtype=np.int16)
     steps, peaks, blurs = np.zeros((3, n_rows), np.float32)
     return Copies(cells, cells.view(np.int32), steps, peaks, blurs, np.zeros(n_rows))
 

@@ -177,12 +177,17 @@ def fill_two_nearest(
 
 @kernel
 def try_candidates(
-    table: Table, candidates: np.ndarray, costs: np.ndarray, trials: np.ndarray, totals: np.ndarray
-) -> None:
+    table: Table,
+    candidates: np.ndarray,
+    costs: np.ndarray,
+    trials: np.ndarray,
+    top: int,
+    totals: np.ndarray,
+) -> int:
     """Fill `trials` with each row's weighted error if that candidate became a centre.
 
     `costs` holds the weighted errors as they are. `trials` is (candidates, rows padded to whole
-    tiles), and `totals` gets its sums.
+    tiles), where this table's start at `top`. `totals` gets their sums.
     """
     work, sums = _new_scratch(table, candidates), np.zeros((len(candidates), CHUNK), np.float64)
     known = np.zeros((2, TILE), np.float64)  # the tile's costs and weights
@@ -206,8 +211,9 @@ def try_candidates(
                     if len(table.weights):
                         trial = trial * load(known, TILE + lane, CHUNK)
                     trial = where(trial < cost, trial, cost)
-                    store(trials, c * trials.shape[1] + first + lane, trial)
+                    store(trials, c * trials.shape[1] + top + first + lane, trial)
                     added = added + trial
                 store(sums, c * CHUNK, added)
     for c in range(len(candidates)):
         totals[c] = total(load(sums, c * CHUNK, CHUNK))
+    return 0

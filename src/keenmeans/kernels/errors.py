@@ -3,6 +3,7 @@
 import numpy as np
 
 from keenmeans.kernels.compiler import bare_kernel, helper, kernel
+from keenmeans.kernels.nearest import squared_distance
 from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, load_chunk, weight_of
 from keenmeans.kernels.vectors import (
     Lanes,
@@ -17,6 +18,7 @@ from keenmeans.kernels.vectors import (
 )
 
 _BYTES_AHEAD = 4096
+_FEW_COLUMNS = 4  # below which vectors gain nothing
 _ROWS_IN_SUM = 256  # short sums are more accurate
 
 
@@ -55,15 +57,21 @@ def fill_errors(
     """
     whole = 0.0
     for first in range(0, table.n_rows, _ROWS_IN_SUM):
-        costs = splat(0.0, CHUNK)
-        for row in range(first, min(first + _ROWS_IN_SUM, table.n_rows)):
+        costs, cost, end = splat(0.0, CHUNK), 0.0, min(first + _ROWS_IN_SUM, table.n_rows)
+        for row in range(first, end if table.n_columns < _FEW_COLUMNS else first):
+            _ask_ahead(table, row, np.int64(0))
+            error = squared_distance(table, row, centres, np.uintp(labels[np.uintp(row)]))
+            cost += error * weight_of(table, np.uintp(row))
+            if len(errors):
+                errors[np.uintp(row)] = error
+        for row in range(first, first if table.n_columns < _FEW_COLUMNS else end):
             squares = _squares(table, row, centres, labels[np.uintp(row)])
             costs = costs + (
                 squares * table.weights[np.uintp(row)] if len(table.weights) else squares
             )
             if len(errors):
                 errors[np.uintp(row)] = total(squares)
-        whole += total(costs)
+        whole += total(costs) + cost
     inertia[0] = whole
     return 0
 

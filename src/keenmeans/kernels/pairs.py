@@ -1,6 +1,6 @@
 """From the pairs of a tile's rows and the centres that may win them, to labels and new bounds.
 
-Each row is measured against its own centre, and then against its rivals, by their copies. Near ties are
+Each row's copy is measured against its own centre, and then against its rivals. Near ties are
 decided in float64.
 """
 
@@ -23,7 +23,7 @@ from keenmeans.kernels.copies import LANE_BITS, PAIRS_AT_ONCE, Copies
 from keenmeans.kernels.landmarks import Landmarks
 from keenmeans.kernels.nearest import GROUP, decide, quick_squared_distance
 from keenmeans.kernels.points import width_of
-from keenmeans.kernels.table import Table, aligned_zeros
+from keenmeans.kernels.table import Table, aligned_empty
 from keenmeans.kernels.vectors import (
     TILE,
     Scalar,
@@ -56,13 +56,14 @@ class Scratch(NamedTuple):
     offsets: np.ndarray
     words: np.ndarray
     measured: np.ndarray  # int64 (1,): rivals, so far
+    renewal: int  # what renewing the bounds costs, in pairs measured
 
 
-def new_scratch(k: int, d: int) -> Scratch:
+def new_scratch(k: int, d: int, renewal: int) -> Scratch:
     nodes, size = new_nodes(TILE, d), (k + GROUP) * TILE
     nearest, seconds = np.empty((2, TILE), np.float32)
     return Scratch(
-        point=aligned_zeros(1, width_of(d), dtype=np.float32),
+        point=aligned_empty(1, width_of(d), dtype=np.float32),
         nodes=nodes,
         firsts=np.zeros(TILE, np.int32),
         owns=np.zeros(TILE, np.int32),
@@ -72,11 +73,12 @@ def new_scratch(k: int, d: int) -> Scratch:
         centres=np.empty(k, np.int32),
         rivals=np.empty(k, np.int64),
         pairs=np.empty(size, np.int32),
-        distances=aligned_zeros(size, dtype=np.float32),
-        squares=aligned_zeros(size, dtype=np.float32),
+        distances=aligned_empty(size, dtype=np.float32),
+        squares=aligned_empty(size, dtype=np.float32),
         offsets=np.empty(TILE, np.int64),
-        words=aligned_zeros(nodes.words.size, dtype=np.int32),
+        words=aligned_empty(nodes.words.size, dtype=np.int32),
         measured=np.zeros(1, np.int64),
+        renewal=renewal,
     )
 
 

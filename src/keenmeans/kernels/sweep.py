@@ -38,15 +38,6 @@ class _Scratch(NamedTuple):
 
 
 @helper
-def _most_worth_picking(table: Table, k: int) -> float:
-    """The share of rows due above which reading them all in order is faster than picking them."""
-    d = table.n_columns
-    least, picking = (0.35, 1000) if table.column_step == 1 else (0.1, 1000 + 200 * d)
-    scoring = k * (d + 5)  # both costs are in multiplications
-    return min(max(scoring / (scoring + picking), least), 0.8)
-
-
-@helper
 def _decide_tile(
     table: Table, centres: np.ndarray, first: int, unsure: int, cutoff: Lanes, work: _Scratch
 ) -> bool:
@@ -143,11 +134,13 @@ def _visit(
 
 
 @kernel
-def sweep(table: Table, centres: np.ndarray, ledger: Ledger) -> int:
-    """Bring the ledger up to date with `centres`. Returns how many rows moved, or NOT_FINITE."""
+def sweep(table: Table, centres: np.ndarray, ledger: Ledger, most: float) -> int:
+    """Bring the ledger up to date with `centres`. Returns how many rows moved, or NOT_FINITE.
+
+    If more than the share `most` of the rows are due, it reads them all.
+    """
     k, d = centres.shape
     rows = np.empty(table.n_rows + SPARE_ROWS, np.int32)
-    most = _most_worth_picking(table, k)
     count = choose_rows(ledger, centres, table.n_rows, most, np.empty(k, np.float64), rows)
     if count == 0:
         return close(ledger, centres, count)

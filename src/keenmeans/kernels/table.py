@@ -1,6 +1,8 @@
 """Reading dense rows where they lie, whatever their layout."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,11 +35,13 @@ class Table(NamedTuple):
     origin: np.ndarray  # a point amid the rows, padded to whole chunks
 
 
-def aligned_zeros(*shape: int, dtype: type = np.float64) -> np.ndarray:
-    """Zeros that start on a cache line: a vector that straddles two is slow to load."""
-    buffer: np.ndarray = np.zeros((size := math.prod(shape)) + CACHE_LINE, dtype)
-    start = -buffer.ctypes.data % CACHE_LINE // buffer.itemsize
-    return buffer[start : start + size].reshape(shape)
+def _aligned(new: Callable[..., np.ndarray], *shape: int, dtype: type = np.float64) -> np.ndarray:
+    """An array that starts on a cache line: a vector that straddles two is slow to load."""
+    buffer = new(math.prod(shape) + CACHE_LINE, dtype)
+    return np.ndarray(shape, dtype, buffer, -buffer.ctypes.data % CACHE_LINE)
+
+
+aligned_zeros, aligned_empty = partial(_aligned, np.zeros), partial(_aligned, np.empty)
 
 
 @helper

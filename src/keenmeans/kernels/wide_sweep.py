@@ -26,7 +26,7 @@ from keenmeans.kernels.compiler import bare_kernel, helper
 from keenmeans.kernels.copies import blurs_of_tile, copy_row, measure
 from keenmeans.kernels.landmarks import FORGOTTEN, NEW, REBASED, UNMOVED, Landmarks
 from keenmeans.kernels.ledger import NOT_FINITE
-from keenmeans.kernels.narrow import BIAS, CODES_IN_WORD
+from keenmeans.kernels.narrow import BIAS
 from keenmeans.kernels.pairs import (
     Memory,
     Scratch,
@@ -47,9 +47,6 @@ from keenmeans.kernels.vectors import (
     lookup,
     store,
 )
-
-# What renewing a tile's bounds costs, in pairs measured: for each centre, and for each row.
-_RENEWAL_PER_CENTRE, _RENEWAL_PER_ROW = TILE / (4 * CODES_IN_WORD), 3
 
 
 @helper
@@ -126,7 +123,6 @@ def _relabel_tile(
     # The next tile is likely to be as busy as this one.
     start, size = (top + TILE) * copies.words.shape[1], TILE * copies.words.shape[1]
     ahead = start, start + (size if count_bits(lanes) > TILE // 2 and not is_new else 0)
-    renewal = len(work.centres) * _RENEWAL_PER_CENTRE + count_bits(lanes) * _RENEWAL_PER_ROW
     renews = is_new
     while True:  # twice, if the bounds leave more pairs than a renewal costs
         if renews:
@@ -142,7 +138,7 @@ def _relabel_tile(
         n_pairs = 0
         for place in range(count):
             n_pairs += count_bits(work.rivals[place])
-        if renews or n_pairs < renewal:
+        if renews or n_pairs < work.renewal:
             break
         renews = True
     measure(copies, top, marks.copies, work.pairs, list_rivals(count, work), work.distances, ahead)

@@ -49,7 +49,7 @@ def _place_rows(
 
 
 @kernel
-def fill_sketch(table: Table, sketch: Sketch) -> None:
+def fill_sketch(table: Table, sketch: Sketch) -> int:
     nodes, offsets = sketch.tile, np.empty(TILE, np.int64)
     for tile in range(len(sketch.words)):
         count = min(TILE, table.n_rows - tile * TILE)
@@ -57,6 +57,7 @@ def fill_sketch(table: Table, sketch: Sketch) -> None:
         transpose(nodes, offsets, sketch.words[tile])
         for place, measure in enumerate((nodes.steps, nodes.norms, nodes.moves)):
             store(sketch.measures[tile], place * TILE, load(measure, 0, TILE))
+    return 0
 
 
 @kernel
@@ -106,17 +107,18 @@ def try_candidates(
     nodes: Nodes,
     costs: np.ndarray,
     trials: np.ndarray,
+    top: int,
     totals: np.ndarray,
-) -> None:
+) -> int:
     """As `distances.try_candidates`. `given` is the candidates too, and `nodes` room for them."""
     _place_rows(given, 0, len(candidates), sketch.scale, nodes, np.int64(0))
     chances = np.empty((len(sketch.words), len(candidates)), np.int64)
     _fill_chances(table, sketch, nodes, costs, chances)
     for c in range(len(candidates)):
         for row in range(table.n_rows):
-            trials[c, row] = costs[row]
-        for row in range(table.n_rows, trials.shape[1]):
-            trials[c, row] = 0
+            trials[c, np.uintp(top + row)] = costs[row]
+        for row in range(table.n_rows, len(chances) * TILE):
+            trials[c, top + row] = 0
     for tile in range(len(chances)):
         lanes, later = _any_chance(chances, tile), _any_chance(chances, tile + 1)
         while lanes or later:
@@ -131,9 +133,10 @@ def try_candidates(
                         trial = quick_squared_distance(table, row, candidates, c) * weight_of(
                             table, row
                         )
-                        trials[c, row] = trial if trial < costs[row] else costs[row]
+                        trials[c, top + row] = trial if trial < costs[row] else costs[row]
     for c in range(len(candidates)):
         sums = splat(0.0, CHUNK)
-        for at in range(c * trials.shape[1], (c + 1) * trials.shape[1], CHUNK):
-            sums = sums + load(trials, at, CHUNK)
+        for at in range(top, top + len(chances) * TILE, CHUNK):
+            sums = sums + load(trials, c * trials.shape[1] + at, CHUNK)
         totals[c] = total(sums)
+    return 0

@@ -1,7 +1,7 @@
 """All of a GPU's rows, as one shard."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import reduce
 from typing import Any
 
@@ -13,7 +13,7 @@ from keenmeans.backends.gpu.assigner import Assigner
 from keenmeans.backends.gpu.pieces import Piece, Pieces, upload
 from keenmeans.backends.gpu.shapes import row_blocks
 from keenmeans.backends.gpu.sums import DeviceCentres, GpuSums
-from keenmeans.core.seam import Centres, Moments, NotFiniteError, Step
+from keenmeans.core.seam import Centres, Moments, NotFiniteError, Step, Trials
 from keenmeans.kernels.gpu import exact
 from keenmeans.kernels.gpu.common import NOT_FINITE
 
@@ -128,14 +128,12 @@ class GpuShard:
             target = torch.from_numpy(out[span])
             target.copy_(squares.sqrt_().T.to(target.dtype).contiguous())
 
-    def try_candidates(
-        self, candidates: np.ndarray, costs: np.ndarray
-    ) -> tuple[np.ndarray, Callable[[int], np.ndarray]]:
+    def try_candidates(self, candidates: np.ndarray, costs: np.ndarray) -> Trials:
         trials = torch.cat([squares for _, squares in self._squared_distances(candidates)], dim=1)
         if self._weights is not None:
             trials *= self._weights
         trials = torch.fmin(trials, upload(costs, self._device))
-        return trials.sum(dim=1).cpu().numpy(), lambda place: trials[place].cpu().numpy()
+        return Trials(trials.sum(dim=1).cpu().numpy(), lambda place: trials[place].cpu().numpy())
 
     def moments(self) -> Moments:
         def of(part: Piece) -> Moments:
