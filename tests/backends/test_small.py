@@ -3,7 +3,7 @@ import oracle
 import pytest
 
 from keenmeans.backends.gaps import RowsWithGaps
-from keenmeans.backends.small import SmallRows
+from keenmeans.backends.memory import SmallRows
 from keenmeans.core.lloyd import Rules, lloyd, rounds
 
 
@@ -17,14 +17,19 @@ def table(seed):
 @pytest.mark.parametrize(("max_rounds", "tolerance"), [(300, 0.0), (300, 0.05), (2, 0.0)])
 def test_the_compiled_descent_is_lloyds_loop(seed, max_rounds, tolerance):
     X, weights, start = table(seed)
-    *_, last = rounds(SmallRows(X, weights), start, Rules(max_rounds, tolerance, "reseed"))
-    centres, *ending = lloyd(SmallRows(X, weights), start, Rules(max_rounds, tolerance, "reseed"))
+    *_, last = rounds(
+        SmallRows(X, weights, n_clusters=len(start)), start, Rules(max_rounds, tolerance, "reseed")
+    )
+    centres, *ending = lloyd(
+        SmallRows(X, weights, n_clusters=len(start)), start, Rules(max_rounds, tolerance, "reseed")
+    )
     np.testing.assert_array_equal(centres, last.means)
     assert ending == [last.number, last.is_last]
 
 
 def test_the_compiled_descent_leaves_an_empty_cluster_to_the_loop():
-    stride = SmallRows(np.array([[0.0], [1.0]]), None).stride(np.array([[0.0], [9.0]]), 5, 0.0)
+    rows = SmallRows(np.array([[0.0], [1.0]]), n_clusters=2)
+    stride = rows.stride(np.array([[0.0], [9.0]]), 5, 0.0)
     assert (stride.rounds, stride.step.sizes.tolist()) == (1, [2, 0])
 
 
@@ -40,7 +45,7 @@ def test_after_hartigans_moves_no_single_row_can_move_for_the_better():
     improved = 0
     for seed in range(6):
         X, weights, start = table(seed)
-        rows = SmallRows(X, weights)
+        rows = SmallRows(X, weights, n_clusters=len(start))
         before, *_ = lloyd(rows, start, Rules(300, 0.0, "reseed"))
         while (after := rows.refine(before)) is not None:
             assert rows.inertia(after) < oracle.inertia(X, before, weights)

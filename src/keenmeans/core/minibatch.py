@@ -75,7 +75,7 @@ def start_means(
     work = _SEARCH_WORK * round_work(*rows.shape, k)
     if sample.n_rows < sample.n_columns:  # each row would hold its own centre in place
         plan = replace(plan, effort="plain")
-    centres, _ = find_start(sample, replace(plan, most_work=work), rng)
+    centres, _ = find_start(sample, replace(plan, most_work=work), rng, are_all=sample is rows)
     return RunningMeans(centres, np.zeros(k), reassignment_ratio)
 
 

@@ -16,8 +16,13 @@ _MOST_ROWS, _MOST_CELLS = 2**20, 2**24  # of that sample, which is held in one p
 _FREE_WORK = 3e9  # a search this short is allowed whatever the table: nobody waits for it
 
 
-def find_start(rows: Rows, plan: Plan, rng: np.random.Generator) -> tuple[np.ndarray, Rules]:
-    """Seed, restart and search on a small sample; choose among the best few on a larger one."""
+def find_start(
+    rows: Rows, plan: Plan, rng: np.random.Generator, are_all: bool = True
+) -> tuple[np.ndarray, Rules]:
+    """Seed, restart and search on a small sample; choose among the best few on a larger one.
+
+    Unless the rows `are_all` that there are, the start is not fitted to single ones.
+    """
     k = plan.n_clusters
     size = max(_LEAST_SAMPLE, min(rows.n_rows // _SHRINK, _USUAL_SAMPLE), _ROWS_PER_CLUSTER * k)
     # Among few rows of many columns, each row holds its own centre in place.
@@ -43,7 +48,8 @@ def find_start(rows: Rows, plan: Plan, rng: np.random.Generator) -> tuple[np.nda
         work = _affordable_rounds(rows, descent) * round_work(*rows.shape, k)
         budget = min(max(work, _FREE_WORK), plan.most_work) / round_work(*sample.shape, k)
         first = Candidate(inertia, descent.centres)
-        starts = search(sample, first, keeping_all, EFFORTS[plan.effort], budget, is_whole, rng)
+        effort = EFFORTS[plan.effort]
+        starts = search(sample, first, keeping_all, effort, budget, is_whole and are_all, rng)
     if is_larger:
         return _best_descent(larger, starts, keeping_all)[1].centres, rules
     return starts[0], rules

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import default_rng
 
-from keenmeans.backends.small import SmallRows
+from keenmeans.backends.memory import SmallRows
 from keenmeans.core.fit import fit
 from keenmeans.core.plan import Plan
 from keenmeans.core.seam import round_work
@@ -108,7 +108,7 @@ class Judge:
 def _labels(
     points: np.ndarray, weights: np.ndarray | None, k: int, rounds: int, rng: np.random.Generator
 ) -> np.ndarray:
-    rows = SmallRows(points, weights)
+    rows = SmallRows(points, weights, n_clusters=k)
     return fit(rows, Plan(k, most_work=rounds * round_work(*rows.shape, k)), rng).labels
 
 
