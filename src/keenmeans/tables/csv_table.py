@@ -147,24 +147,21 @@ def read_rows(
 def _with_dialect(data: bytes, name: str, reading: Reading) -> _Text:
     if reading.separator:
         return _Text(data, name, reading.separator, None)
+    from clevercsv import Detector
+
     lines = data[:_SAMPLED_BYTES].translate(None, _NOT_QUOTES).decode(errors="ignore").split("\n")
     lines = lines[:-1] if len(data) > _SAMPLED_BYTES and len(lines) > 1 else lines
     lines = [line.rstrip("\r") for line in lines if line.strip()][:_SAMPLED_LINES]
     sample = "\n".join(lines)
     # Prose is full of spaces, so they are on offer only where nothing else is.
     offered = [mark for mark in _SEPARATORS if mark != " " and mark in sample] or [" "]
-    may_escape = b'\\"' in data[:_SAMPLED_BYTES]
-    if offered == [","] and not may_escape:  # There is nothing to choose, and the import is slow.
-        return _Text(data, name, ",", None)
-    from clevercsv import Detector
-
     dialect = Detector().detect(sample, delimiters=offered)
     if dialect is None and len(offered) > 1:
         raise InputError(f"The separator of {name} is unclear. Name it with --separator.")
     separator = dialect.delimiter or "," if dialect else offered[0]
     if separator == " " and " " not in "".join(lines[-1:]).strip():  # One column: "total spend".
         separator = ","
-    is_escaped = may_escape and dialect and dialect.escapechar == "\\"
+    is_escaped = dialect and dialect.escapechar == "\\" and b'\\"' in data[:_SAMPLED_BYTES]
     return _Text(data, name, separator, "\\" if is_escaped else None)
 
 

@@ -10,7 +10,6 @@ from keenmeans.errors import InputError
 from keenmeans.tables import limits
 
 _BLOCK = 2**16
-_PLAIN = re.compile(rb"[\t\n\r -~]*")
 # Windows' £ before a figure and € after one. chardet would take them for Polish or Thai letters.
 _CURRENCY_SIGN = re.compile(rb"(?<![\x80-\xff])\xa3(?=[-(0-9])|(?<=[0-9]) ?\x80")
 
@@ -72,13 +71,11 @@ def _check_utf8(data: bytes) -> None:
 
 
 def detect_encoding(data: bytes, name: str) -> str:
+    import chardet
+
     # Only bytes outside ASCII tell encodings apart, and the first may come late.
     blocks = (data[start : start + _BLOCK] for start in range(0, len(data), _BLOCK))
     sample = next((block for block in blocks if not block.isascii()), data[:_BLOCK])
-    if _PLAIN.fullmatch(sample):  # There is nothing to tell apart, and chardet is slow to load.
-        return "ascii"
-    import chardet
-
     result = chardet.detect(
         _CURRENCY_SIGN.sub(b"", sample) if b"\0" not in sample else sample,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
