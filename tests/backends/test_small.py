@@ -3,7 +3,7 @@ import oracle
 import pytest
 
 from keenmeans.backends.gaps import RowsWithGaps
-from keenmeans.backends.memory import SmallRows
+from keenmeans.backends.small import SmallRows
 from keenmeans.core.lloyd import Rules, lloyd, rounds
 
 

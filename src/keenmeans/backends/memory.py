@@ -2,24 +2,20 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from keenmeans.backends.dense import DenseShard, is_readable_in_place, try_on_shards
-from keenmeans.backends.host import average
 from keenmeans.backends.sweeps import Sweeps
 from keenmeans.backends.threads import map_on_threads
 from keenmeans.backends.wide import WideRounds, WideShard, is_wide
 from keenmeans.core.seam import Result, Rows, Shard, Step, Stride, Trials, round_work
-from keenmeans.kernels.hartigan import move_single_rows
 
 # In multiplications. Tasks change hands in a microsecond, and Python's work in a hundred.
 _WORK_OF_ONE_SHARD, _WORK_OF_TWO_SHARDS, _WORK_TO_WAKE_A_THREAD = 2.5e6, 1e6, 1e7
 _LEAST_ROWS, _MOST_ROWS = 256, 2**22  # in one shard; Ctrl-C waits for its kernel
 _SPARE_CENTRE_VALUES = 2**25  # in all shards, at 24 bytes each, however small the table
-_SMALL_WORK, _SMALL_CELLS = 4e7, 2**21
 _SHARD_ALIGNMENT = 64  # a whole number of tiles on every CPU
 
 
@@ -93,6 +89,8 @@ class MemoryRows(Rows):
         return MemoryRows(np.concatenate(parts), weights, n_clusters=n_clusters, n_jobs=self.n_jobs)
 
     def for_search(self, n_clusters: int) -> Rows:
+        from keenmeans.backends.small import small_copy  # which builds on this class
+
         return small_copy(self, n_clusters, self.n_jobs)
 
     def take(self, positions: np.ndarray) -> Any:
@@ -100,34 +98,3 @@ class MemoryRows(Rows):
 
     def points(self, positions: np.ndarray) -> np.ndarray:
         return self.take(positions).astype(float, order="C", copy=False)
-
-
-class SmallRows(MemoryRows):
-    """Rows so few that a search also moves them one by one."""
-
-    @cached_property
-    def _whole(self) -> DenseShard:
-        if len(self.shards) == 1 and not self.wide:
-            return self.shards[0]
-        return DenseShard(self.values, self.weights() if self.is_weighted else None, 0)
-
-    def for_search(self, n_clusters: int) -> Rows:
-        return self
-
-    def refine(self, centres: np.ndarray) -> np.ndarray | None:
-        tally, ledger = self._whole.sweep(centres), self._whole.ledger_for(centres)
-        if not tally.sizes.all() or not move_single_rows(self._whole.table, ledger):
-            return None
-        means = average(tally, centres).means
-        self._whole.sweep(means)  # so that the ledger again holds each row's nearest centre
-        return means
-
-
-def small_copy(rows: Rows, n_clusters: int, n_jobs: int | None = None) -> Rows:
-    """The rows as `SmallRows` if their shape allows, wherever they live, so that all agree."""
-    n, d = rows.shape
-    if round_work(n, d, n_clusters) > _SMALL_WORK or n * d > _SMALL_CELLS:
-        return rows
-    values = rows.points(np.arange(n)).astype(rows.dtype, copy=False)
-    weights = rows.weights() if rows.is_weighted else None
-    return SmallRows(values, weights, n_clusters=n_clusters, n_jobs=n_jobs)

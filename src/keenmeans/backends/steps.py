@@ -8,9 +8,7 @@ import numpy as np
 
 from keenmeans.backends.memory import MemoryRows
 from keenmeans.core.lloyd import Rules, rounds
-from keenmeans.core.seam import span_of
 from keenmeans.errors import InputError
-from keenmeans.kernels.errors import fill_errors
 
 _LARGEST = 1e120  # Sums of squares of such values, and of their inverses, fit in float64.
 
@@ -64,18 +62,9 @@ def _snapshots(
         # The round's own count starts afresh when an empty cluster is refilled.
         moved, before = int(np.count_nonzero(labels != before)), labels
         for centres in (round_.centres, round_.means) if halves else (round_.means,):
-            yield Snapshot(labels.copy(), centres.copy(), _inertia(rows, centres, labels), moved)
-
-
-def _inertia(rows: MemoryRows, centres: np.ndarray, labels: np.ndarray) -> float:
-    """By the labels given: once the centres have moved, a row's own may not be its nearest."""
-
-    def total(shard: Any) -> float:
-        inertia = np.empty(1)
-        fill_errors(shard.table, centres, labels[span_of(shard)], np.empty(0), inertia)
-        return float(inertia[0])
-
-    return sum(rows.map(total))
+            # By these labels: once the centres have moved, a row's own may not be its nearest.
+            inertia = rows.sweeps.inertia(centres, labels)
+            yield Snapshot(labels.copy(), centres.copy(), inertia, moved)
 
 
 def _names(frame: Any) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import caching
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -59,7 +60,8 @@ class _Cache(caching.NullCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):
             cache = self._open(signature, context.codegen())
-            if (compiled := cache.load_overload(signature, context)) is not None:
+            rtsys.initialize(context)  # `load_overload` would import the whole compiler as well
+            if (compiled := cache._load_overload(signature, context)) is not None:
                 return compiled
         while _listeners:
             _listeners.pop()()

@@ -9,7 +9,7 @@ import torch
 import triton
 
 from keenmeans.backends.gpu.shard import GpuShard
-from keenmeans.backends.memory import small_copy
+from keenmeans.backends.small import small_copy
 from keenmeans.core.seam import Centres, Result, Rows, Shard, Step
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import default_rng
 
-from keenmeans.backends.memory import SmallRows
+from keenmeans.backends.small import SmallRows
 from keenmeans.core.fit import fit
 from keenmeans.core.plan import Plan
 from keenmeans.core.seam import round_work
