@@ -57,7 +57,8 @@ def list_lines(table: Table, rows: np.ndarray, first: int, lines: np.ndarray) ->
             lines[place] = top * d + place * line
     else:
         step = line if table.column_step == 1 else 1
-        for j in range(0, min(d + step - 1, MOST_LINES // TILE * step), step):
+        straddles = step - 1 if 4 * d > step else 0  # a short row seldom lies in two lines
+        for j in range(0, min(d + straddles, MOST_LINES // TILE * step), step):
             for lane in range(TILE):
                 start = rows[np.uintp(first + lane)] * table.row_step
                 lines[np.uintp(count + lane)] = start + min(j, d - 1) * table.column_step
@@ -107,13 +108,14 @@ def load_tile(
         ask_for(cells, lines, asked, n_lines)
         _put_column(load_column(cells, top * 2, 2, 0), np.int64(0), origin, scale, tile)
         _put_column(load_column(cells, top * 2, 2, 1), np.int64(1), origin, scale, tile)
-    elif table.column_step == 1 and bottom * table.row_step + d + BLOCK_COLUMNS <= len(cells):
+    elif table.column_step == 1 and bottom * table.row_step + BLOCK_COLUMNS <= len(cells):
         pace = n_lines // (TILE // BLOCK_ROWS * -(-d // BLOCK_COLUMNS)) + 1
         for lane in range(TILE):
             offsets[lane] = rows[np.uintp(first + lane)] * (table.row_step * item_size(cells))
         for lane in range(0, TILE, BLOCK_ROWS):
-            # The last block may run into the next row; nothing reads those columns of the tile.
-            for j in range(0, d, BLOCK_COLUMNS):
+            # The last block overlaps the one before, or else takes cells that nothing reads.
+            for start in range(0, d, BLOCK_COLUMNS):
+                j = min(start, max(d - BLOCK_COLUMNS, 0))
                 block = (load_block(cells, offsets, lane, j) - repeat_block(origin, j)) * scale
                 store_columns(tile, j * TILE + lane, convert(block, tile))
                 asked = ask_for(cells, lines, asked, min(asked + pace, n_lines))
@@ -122,7 +124,7 @@ def load_tile(
             for lane in range(TILE):
                 value = (cell(table, rows[np.uintp(first + lane)], j) - origin[j]) * scale
                 tile[np.uintp(j * TILE + lane)] = value
-                asked = ask_for(cells, lines, asked, min(asked + 1, n_lines))
+            asked = ask_for(cells, lines, asked, min(asked + TILE, n_lines))
 
 
 @helper
