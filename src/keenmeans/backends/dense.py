@@ -19,14 +19,20 @@ from keenmeans.kernels.vectors import TILE
 
 
 def is_readable_in_place(values: np.ndarray) -> bool:
-    return values.flags.aligned and all(
-        stride >= 0 and stride % values.itemsize == 0 for stride in values.strides
-    )
+    return values.flags.aligned and has_plain_steps(values)
+
+
+def has_plain_steps(values: np.ndarray) -> bool:
+    (down, across), size = values.strides, values.itemsize
+    return min(down, across) >= 0 == down % size == across % size
 
 
 def table_of(values: np.ndarray, weights: np.ndarray | None) -> Table:
     n, d = values.shape
-    row_step, column_step = (stride // values.itemsize for stride in values.strides)
+    row_step, column_step = (
+        values.strides[0] // values.itemsize,
+        values.strides[1] // values.itemsize,
+    )
     if values.flags.c_contiguous:  # as below, in a tenth of the time
         cells = values.reshape(-1)
         cells.flags.writeable = False

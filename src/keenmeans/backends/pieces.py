@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from keenmeans.backends.dense import DenseShard
+from keenmeans.backends.dense import DenseShard, has_plain_steps
 from keenmeans.backends.host import Tally, add_tallies, average
 from keenmeans.backends.memory import MemoryRows
 from keenmeans.core.seam import Result, Rows, Step
@@ -18,8 +18,7 @@ def shard_of(values: np.ndarray, weights: np.ndarray | None = None, start: int =
 
     The kernels' vector loads assume no alignment, and a copy in every round would outweigh it.
     """
-    has_plain_steps = all(step >= 0 and step % values.itemsize == 0 for step in values.strides)
-    return DenseShard(values if has_plain_steps else values.copy(), weights, start)
+    return DenseShard(values if has_plain_steps(values) else values.copy(), weights, start)
 
 
 class Ledgers:

@@ -9,7 +9,7 @@ import numpy as np
 from keenmeans.backends import threads
 from keenmeans.core.seam import NotFiniteError
 from keenmeans.kernels.board import DISMISSED, MOOD, RESTING, assist, lead, new_board
-from keenmeans.kernels.tasks import FAILED, Task
+from keenmeans.kernels.tasks import FAILED, Task, perform_alone
 
 MOST_WORK = 3e10  # multiplications that one thread does between two looks for Ctrl-C
 _TASKS_IN_BATCH = 4  # for each thread
@@ -83,6 +83,8 @@ def checked(count: int) -> int:
 
 def perform(tasks: Sequence[Task], work: float = 0, n_jobs: int | None = 1) -> int:
     """Perform tasks side by side. Returns the sum of their counts."""
+    if len(tasks) == 1:
+        return checked(perform_alone(tasks[0].address))
     n_threads, count = team_size(len(tasks), n_jobs), 0
     for batch in in_batches(tasks, work, n_threads):
         addresses = addresses_of(batch)

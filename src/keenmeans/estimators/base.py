@@ -33,6 +33,10 @@ from keenmeans.estimators.parameters import check_parameters
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
+def _is_finite(values: np.ndarray) -> bool:
+    return np.count_nonzero(np.isfinite(values)) == values.size  # a third of the time of `all`
+
+
 def unchanged_on_error(fit: Method) -> Method:
     """A fit that fails part of the way leaves the estimator as it was."""
 
@@ -104,7 +108,7 @@ class BaseKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
             check_is_fitted(self, "cluster_centers_")  # raises, in scikit-learn's words
         centres = np.asarray(self.cluster_centers_)
         # Callers do set the centres by hand, and the kernels trust what they are given.
-        if centres.ndim != 2 or not centres.size or not np.isfinite(centres).all():
+        if centres.ndim != 2 or not centres.size or not _is_finite(centres):
             raise ValueError("cluster_centers_ must hold finite values, a row to each centre.")
         data = self._open(X, sample_weight, centres)
         if centres.shape[1] != data.rows.n_columns:
@@ -139,13 +143,13 @@ class BaseKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
 
     def _given(self, centres: Any, data: Data) -> np.ndarray:
         dtype = data.rows.dtype
-        if not (is_float_matrix(centres) and centres.dtype == dtype and np.isfinite(centres).all()):
+        if not (is_float_matrix(centres) and centres.dtype == dtype and _is_finite(centres)):
             centres = check_array(to_host(centres), dtype=dtype, input_name="init")
-        mismatch = f"The shape of the initial centers {centres.shape} does not match the number of"
-        if len(centres) != self.n_clusters:
-            raise ValueError(f"{mismatch} clusters {self.n_clusters}.")
-        if centres.shape[1] != data.rows.n_columns:
-            raise ValueError(f"{mismatch} features of the data {data.rows.n_columns}.")
+        if centres.shape != (k := self.n_clusters, d := data.rows.n_columns):
+            raise ValueError(
+                f"The shape of the initial centers {centres.shape} does not match the number of "
+                + (f"clusters {k}." if len(centres) != k else f"features of the data {d}.")
+            )
         return data.centres_in(centres)
 
     @property

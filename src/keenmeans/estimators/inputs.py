@@ -42,6 +42,8 @@ def floats_of_frame(X: Any, names: np.ndarray) -> np.ndarray | None:
 
 
 def to_host(values: Any) -> Any:
+    if type(values) is np.ndarray:
+        return values
     if scipy.sparse.issparse(values):
         return values.toarray()
     if is_tensor(values):
@@ -56,7 +58,7 @@ def scale_for(magnitude: float) -> float:
 
 
 def are_ordinary(few_rows: np.ndarray) -> bool:
-    few = np.abs(few_rows).max(axis=1).tolist()
+    few = np.maximum.reduce(np.abs(few_rows), axis=1).tolist()
     return not few or any(magnitude > 0 and scale_for(magnitude) == 1 for magnitude in few)
 
 

@@ -121,9 +121,9 @@ class KMeans(BaseKMeans):
         self.cluster_centers_ = data.lengths_out(solution.centres)
         self.labels_, self.inertia_ = solution.labels, data.inertia_out(solution.inertia)
         self.n_iter_, self.converged_ = solution.rounds, solution.converged
-        if not solution.sizes.all():
+        if (n_filled := np.count_nonzero(solution.sizes)) < len(solution.sizes):
             warnings.warn(
-                f"Number of distinct clusters ({np.count_nonzero(solution.sizes)}) found smaller "
+                f"Number of distinct clusters ({n_filled}) found smaller "
                 f"than n_clusters ({k}). Possibly due to duplicate points in X.",
                 ConvergenceWarning,
                 stacklevel=3,

@@ -66,16 +66,21 @@ _RULES = {
     "tol": _SHARE,
     "verbose": _int_from(0) | _BOOL,
 }
+_last_allowed: dict[str, object] = dict.fromkeys(_RULES, object())
 
 
 def check_parameters(owner: str, parameters: Mapping[str, Any]) -> None:
     """Names with no rule, such as those that a subclass adds, are let through."""
     for name, value in parameters.items():
-        if name in _RULES and not _RULES[name].allows(value):
+        if name not in _RULES or _last_allowed[name] is value:
+            continue
+        if not _RULES[name].allows(value):
             raise InvalidParameterError(
                 f"The {name!r} parameter of {owner} must be {_RULES[name].description}. "
                 f"Got {value!r} instead."
             )
+        if type(value) in (int, float, bool, str, type(None)):  # these cannot change, nor be large
+            _last_allowed[name] = value
 
 
 def generator_from(random_state: np.random.RandomState) -> np.random.Generator:

@@ -14,7 +14,7 @@ from numba import types
 
 from keenmeans.kernels.compiler import bare_kernel, helper
 from keenmeans.kernels.emitter import CPU_FEATURES, I32, I64, Emitter, emits, operation
-from keenmeans.kernels.tasks import perform, word_at
+from keenmeans.kernels.tasks import perform_alone, word_at
 
 # `_OPEN` holds the range of tasks that nobody has begun: its first, and 32 bits up, its end.
 _OPEN, _LIST, _FINISHED, _COUNT, _FAULT, MOOD = range(6)
@@ -78,7 +78,7 @@ def _take_one(board: np.ndarray, from_front: bool) -> bool:
         return False
     # The list is read only once the task is ours, for until then it may give way to the next.
     if _replace(board, _OPEN, left, left + 1 if from_front else left - _END):
-        result = perform(word_at(_read(board, _LIST), first if from_front else end - 1))
+        result = perform_alone(word_at(_read(board, _LIST), first if from_front else end - 1))
         if result < 0:
             _replace(board, _FAULT, 0, result)
         _add(board, _COUNT, result)
@@ -90,7 +90,7 @@ def _take_one(board: np.ndarray, from_front: bool) -> bool:
 def share(board: np.ndarray, tasks: np.ndarray, first: int, end: int) -> int:
     """Perform `tasks[first:end]`. Returns the sum of their counts, or one's fault."""
     if end - first == 1:
-        return perform(tasks[first])
+        return perform_alone(tasks[first])
     board[_LIST], board[_FINISHED], board[_COUNT], board[_FAULT] = tasks.ctypes.data, first, 0, 0
     _replace(board, _OPEN, _read(board, _OPEN), first + end * _END)
     while _take_one(board, True):

@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from keenmeans.kernels.compiler import bare_kernel, helper
+from keenmeans.kernels.compiler import bare_kernel
 from keenmeans.kernels.emitter import I64, Emitter, emits, operation
 
 FAILED = -2  # the result of a task whose kernel raised, which it does only for want of memory
@@ -106,8 +106,8 @@ def _call(_: Any, caller: Any, task: Any) -> Any:
     return types.int64(caller, task), emits(emit)
 
 
-@helper
-def perform(task: int) -> int:
+@bare_kernel
+def perform_alone(task: int) -> int:
     """Make the calls of the task at this address."""
     count = 0
     while task:

@@ -48,6 +48,8 @@ from keenmeans.kernels.vectors import (
     store,
 )
 
+_CENTRES_PER_COLUMN = 4  # from which measuring every row costs less than reading its bounds twice
+
 
 @helper
 def _all_centres(work: Scratch) -> int:
@@ -113,9 +115,10 @@ def _relabel_tile(
             rebase(bounds, tile, marks.readings)
         store(work.owns, 0, load(labels, first, TILE))
         loosen(bounds, tile, lookup(marks.drifts, load(labels, first, TILE)))
-        count, lanes = narrow_rivals(bounds, tile, lanes, work.centres, count, work.rivals), 0
-        for place in range(count):
-            lanes |= work.rivals[place]
+        if count < _CENTRES_PER_COLUMN * table.n_columns:
+            count, lanes = narrow_rivals(bounds, tile, lanes, work.centres, count, work.rivals), 0
+            for place in range(count):
+                lanes |= work.rivals[place]
 
     work.blurs[TILE] = marks.relative_blur[0]
     store(work.blurs, 0, blurs_of_tile(copies, top, marks.relative_blur[0]))
