@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 TESTS = Path(__file__).parents[1]
-ORACLE, WIDE, SMALL = (
-    TESTS / "backends" / f"test_{name}.py" for name in ("against_oracle", "wide", "small")
+ORACLE, ROUGH, WIDE, SMALL = (
+    TESTS / "backends" / f"test_{name}.py" for name in ("against_oracle", "rough", "wide", "small")
 )
 DRAWS = TESTS / "core" / "test_draws.py"
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+bmi,+bmi2,+fma"}
@@ -33,14 +33,14 @@ def run(settings, *arguments):
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="AVX2 is for x86")
 def test_a_cpu_without_avx512_passes_and_gives_the_same_bits():
-    run(AVX2, "-m", "pytest", "-q", ORACLE, WIDE)
+    run(AVX2, "-m", "pytest", "-q", ORACLE, ROUGH, WIDE)
     tile, *narrow = run(AVX2, "-c", DIGEST).split()
     assert tile == "16"
     assert narrow == run({}, "-c", DIGEST).split()[1:]
 
 
 def test_no_kernel_reads_or_writes_out_of_bounds():
-    run({"NUMBA_BOUNDSCHECK": "1"}, "-m", "pytest", "-q", ORACLE, WIDE, SMALL, DRAWS)
+    run({"NUMBA_BOUNDSCHECK": "1"}, "-m", "pytest", "-q", ORACLE, ROUGH, WIDE, SMALL, DRAWS)
 
 
 def test_integer_products_need_no_particular_instruction():
