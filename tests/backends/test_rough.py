@@ -38,4 +38,6 @@ def test_rows_beyond_the_grid_are_not_wrapped_into_it():
     X = rng.normal(size=(8000, 5))
     X[7::50] *= 10 ** rng.uniform(0, 9, (160, 1))  # none of the rows that set the grid's size
     centres = rng.normal(size=(40, 5))
-    np.testing.assert_array_equal(DenseShard(X, None, 0).labels(centres), oracle.nearest(X, centres))
+    np.testing.assert_array_equal(
+        DenseShard(X, None, 0).labels(centres), oracle.nearest(X, centres)
+    )

@@ -6,11 +6,11 @@ from itertools import cycle, pairwise
 
 import numpy as np
 
-from keenmeans.backends.team import MOST_WORK, batch_size, in_batches, perform, team_size
+from keenmeans.backends.team import MOST_WORK, batch_size, in_batches, parts_of, perform, team_size
 from keenmeans.core.seam import round_work
 from keenmeans.kernels.bounds import BYTES_PER_PAIR, new_bounds
 from keenmeans.kernels.copies import BYTES_PER_CELL, new_copies
-from keenmeans.kernels.landmarks import move_landmarks, new_landmarks
+from keenmeans.kernels.landmarks import move_landmarks, new_landmarks, note_landmarks
 from keenmeans.kernels.pairs import Memory, new_scratch
 from keenmeans.kernels.points import beside, width_of
 from keenmeans.kernels.sums import new_update
@@ -20,6 +20,7 @@ from keenmeans.kernels.vectors import TILE
 from keenmeans.kernels.wide_sweep import relabel
 
 _LEAST_WORK = 1e7  # of a part, which needs scratch space of its own
+_VALUES_TO_SHARE = 2**14  # of the centres
 _WORK_TO_BALANCE, _MOST_PARTS = 3e8, 3  # each thread gets several parts, in case one is slower
 
 
@@ -59,9 +60,11 @@ class Labeller:
         for span, (scratch, passing) in zip(spans, cycle(rooms)):
             memory = (True, kept) if span[0] < n_kept else (False, passing)
             tasks.append(later(relabel, table, *span, marks, *memory, self.padded_labels, scratch))
-        centres = self.update.centres
-        noting = later(move_landmarks, beside(table, centres), centres, marks)
-        self.batches = [[noting], *in_batches(tasks, self.work, self.n_threads)]
+        given = beside(table, centres := self.update.centres)
+        parts = parts_of(k, self.n_threads if k * d > _VALUES_TO_SHARE else 1)
+        noting = [later(note_landmarks, given, centres, *part, marks) for part in parts]
+        self.batches = [noting, [later(move_landmarks, given, marks)]]
+        self.batches += in_batches(tasks, self.work, self.n_threads)
 
     @contextmanager
     def at_work(self) -> Iterator[None]:

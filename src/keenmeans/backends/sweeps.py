@@ -6,7 +6,7 @@ import numpy as np
 
 from keenmeans.backends.host import HostShard
 from keenmeans.backends.routine import Routine
-from keenmeans.backends.team import in_batches, perform, team_size
+from keenmeans.backends.team import in_batches, parts_of, perform, team_size
 from keenmeans.core.seam import Stride
 from keenmeans.kernels.ledger import Ledger, room_for
 from keenmeans.kernels.sums import average, empty_sums, new_update
@@ -37,10 +37,8 @@ class Sweeps:
         for place, shard in enumerate(self._shards):
             self._ledgers.append(shard.start_ledger((k, d), sums[place], sizes[place, :k]))
             sweeps.append(shard.sweeping(update.centres, self._ledgers[-1]))
-        size = -(-k // min(sums.size // _SUMS_IN_PART + 1, self._n_threads))
-        means = [
-            later(average, sums, sizes, c, min(c + size, k), update) for c in range(0, k, size)
-        ]
+        parts = parts_of(k, min(sums.size // _SUMS_IN_PART + 1, self._n_threads))
+        means = [later(average, sums, sizes, *part, update) for part in parts]
         batches = [*in_batches(sweeps, self._work, self._n_threads), means]
         return Routine(batches, update, self._work, self._n_threads)
 

@@ -59,6 +59,12 @@ def team_size(n_tasks: int, n_jobs: int | None) -> int:
     return min(threads.thread_count(n_jobs), n_tasks) if n_tasks > 1 else 1
 
 
+def parts_of(count: int, most: int) -> list[tuple[int, int]]:
+    """The first and the end of each of at most so many even parts."""
+    size = -(-count // most)
+    return [(first, min(first + size, count)) for first in range(0, count, size)]
+
+
 def batch_size(n_threads: int) -> int:
     """Tasks this far apart in a long job never run at once."""
     return _TASKS_IN_BATCH * n_threads

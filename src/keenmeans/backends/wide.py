@@ -11,6 +11,7 @@ import numpy as np
 from keenmeans.backends.dense import DenseShard, table_of
 from keenmeans.backends.labeller import Labeller
 from keenmeans.backends.routine import Routine
+from keenmeans.backends.team import parts_of
 from keenmeans.core.seam import Stride, round_work, span_of
 from keenmeans.kernels.coarse import MOST_COLUMNS
 from keenmeans.kernels.points import in_spans
@@ -60,9 +61,8 @@ class WideRounds:
         k, d = update.centres.shape
         sums, sizes = empty_sums(1, k, d), np.zeros((1, k), np.int64)
         counted = np.full(len(labels), -1, np.int32)  # the labels that the sums are of
-        size, means = -(-k // (_PARTS_PER_THREAD * labeller.n_threads)), []
-        for first in range(0, k, size):
-            part = first, min(first + size, k)
+        means = []
+        for part in parts_of(k, _PARTS_PER_THREAD * labeller.n_threads):
             then = later(average, sums, sizes, *part, update)
             means.append(
                 later(recount, self._table, counted, labels, *part, sums[0], sizes[0], then=then)

@@ -31,7 +31,7 @@ def run_rounds(
     while done < end and not stops:
         batch = done % (len(edges) - 1)
         for c in range(len(centres) if done and batch == 0 else 0):
-            for j in range(centres.shape[1]):
+            for j in range(centres.shape[1] if shifts[c] else 0):
                 centres[c, j] = means[c, j]
         count = share(board, tasks, edges[batch], edges[batch + 1])
         done, moved, stops = done + 1, moved + count if batch and count >= 0 else count, count < 0

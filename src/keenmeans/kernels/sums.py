@@ -28,7 +28,7 @@ from keenmeans.kernels.vectors import (
     load,
     load_some,
     multiply_add,
-    prefetch,
+    prefetch_far,
     splat,
     store,
     store_some,
@@ -118,7 +118,7 @@ def move_row(
     if len(table.weights) == 0 and table.column_step == 1 and start + width <= len(table.cells):
         last = width - CHUNK
         for j in range(0, last, CHUNK):
-            prefetch(table.cells, later * table.row_step + j)
+            prefetch_far(table.cells, later * table.row_step + j)
             _move_chunk(sums, old, new, j, convert(load(table.cells, start + j, CHUNK), sums), None)
         values = convert(load(table.cells, start + last, CHUNK), sums)
         values = where(first_lanes(table.n_columns - last, CHUNK), values, 1.0)
@@ -128,7 +128,7 @@ def move_row(
     if weight == 0:
         return 0
     for j in range(0, width, CHUNK):
-        prefetch(table.cells, later * table.row_step + j * table.column_step)
+        prefetch_far(table.cells, later * table.row_step + j * table.column_step)
         values, rest = load_chunk(table, row, j, 1.0), splat(0.0, CHUNK)
         if weight != 1:
             values, rest = two_product(values, weight)
