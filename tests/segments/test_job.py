@@ -112,3 +112,8 @@ def test_the_library_never_writes_over_its_input(tmp_path, monkeypatch):
 def test_a_faulty_call_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         keenmeans.segment({"a": [1, 1, 2, 7], "name": list("wxyz")}, **{"k": 2} | options)
+
+
+def test_an_option_of_another_library_is_refused_with_our_name_for_it():
+    with pytest.raises(TypeError, match=r"no option 'n_clusters'\. Its name here is 'k'"):
+        keenmeans.segment({"a": [1, 1, 2, 7]}, n_clusters=2)

@@ -8,8 +8,9 @@ import numpy as np
 
 from keenmeans.backends.team import perform
 from keenmeans.core.seam import Shard, Step
-from keenmeans.kernels import sums
+from keenmeans.kernels import means
 from keenmeans.kernels.ledger import Ledger, new_ledger, room_for
+from keenmeans.kernels.sums import add_sums, empty_sums
 from keenmeans.kernels.tasks import Task
 
 NO_WEIGHTS = np.empty(0)  # how a kernel is told that every row weighs 1
@@ -28,13 +29,13 @@ def add_tallies(tallies: Sequence[Tally]) -> Tally:
     each, sizes, moved = zip(*tallies, strict=True)
     whole = each[0].copy()
     for more in each[1:]:
-        sums.add_sums(whole, more)
+        add_sums(whole, more)
     return Tally(whole, np.sum(sizes, axis=0), sum(moved))
 
 
 def average(tally: Tally, centres: np.ndarray) -> Step:
-    update = sums.new_update(*centres.shape)._replace(centres=centres)
-    sums.average(tally.sums[None], tally.sizes[None], 0, len(centres), update)
+    update = means.new_update(*centres.shape)._replace(centres=centres)
+    means.average(tally.sums[None], tally.sizes[None], 0, len(centres), update)
     return Step(update.means, sum(update.shifts.tolist()), update.sizes, tally.moved)
 
 
@@ -77,7 +78,7 @@ class HostShard(Shard, ABC):
     def sweep(self, centres: np.ndarray) -> Tally:
         ledger, (k, d) = self.ledger, centres.shape
         if ledger is None or len(ledger.sums) != k:
-            ledger = self.start_ledger((k, d), sums.empty_sums(1, k, d)[0], np.empty(k, np.int64))
+            ledger = self.start_ledger((k, d), empty_sums(1, k, d)[0], np.empty(k, np.int64))
         return Tally(ledger.sums, ledger.sizes, self._update(centres))
 
     def labels(self, centres: np.ndarray) -> np.ndarray:

@@ -11,9 +11,9 @@ from keenmeans.core.seam import round_work
 from keenmeans.kernels.bounds import BYTES_PER_PAIR, new_bounds
 from keenmeans.kernels.copies import BYTES_PER_CELL, new_copies
 from keenmeans.kernels.landmarks import move_landmarks, new_landmarks, note_landmarks
+from keenmeans.kernels.means import new_update
 from keenmeans.kernels.pairs import Memory, new_scratch
 from keenmeans.kernels.points import beside, width_of
-from keenmeans.kernels.sums import new_update
 from keenmeans.kernels.table import Table
 from keenmeans.kernels.tasks import later
 from keenmeans.kernels.vectors import TILE

@@ -1,6 +1,5 @@
 """A round of Lloyd's loop as tasks, which compiled code can repeat."""
 
-from collections.abc import Sequence
 from itertools import accumulate, chain
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from keenmeans.backends.team import MOST_WORK, addresses_of, board_for, checked
 from keenmeans.core.seam import Step, Stride
 from keenmeans.kernels.descent import run_rounds
-from keenmeans.kernels.sums import Update
+from keenmeans.kernels.means import Update
 from keenmeans.kernels.tasks import Task
 
 
@@ -16,7 +15,7 @@ class Routine:
     """The tasks of each batch run side by side. Together they fill `update` from its centres."""
 
     def __init__(
-        self, batches: list[Sequence[Task]], update: Update, work: float, n_threads: int
+        self, batches: list[list[Task]], update: Update, work: float, n_threads: int
     ) -> None:
         self._batches, self.update, self._n_threads = batches, update, n_threads
         self._tasks = addresses_of([*chain(*batches)])

@@ -9,7 +9,8 @@ from keenmeans.backends.routine import Routine
 from keenmeans.backends.team import in_batches, parts_of, perform, team_size
 from keenmeans.core.seam import Stride
 from keenmeans.kernels.ledger import Ledger, room_for
-from keenmeans.kernels.sums import average, empty_sums, new_update
+from keenmeans.kernels.means import average, new_update
+from keenmeans.kernels.sums import empty_sums
 from keenmeans.kernels.tasks import later
 
 _SUMS_IN_PART = 2**11  # of all shards; fewer are not worth handing to another thread

@@ -70,7 +70,7 @@ def batch_size(n_threads: int) -> int:
     return _TASKS_IN_BATCH * n_threads
 
 
-def in_batches(tasks: Sequence[Task], work: float, n_threads: int) -> list[Sequence[Task]]:
+def in_batches(tasks: list[Task], work: float, n_threads: int) -> list[list[Task]]:
     if work <= MOST_WORK * n_threads:
         return [tasks]
     size = batch_size(n_threads)
@@ -87,7 +87,7 @@ def checked(count: int) -> int:
     return count
 
 
-def perform(tasks: Sequence[Task], work: float = 0, n_jobs: int | None = 1) -> int:
+def perform(tasks: list[Task], work: float = 0, n_jobs: int | None = 1) -> int:
     """Perform tasks side by side. Returns the sum of their counts."""
     if len(tasks) == 1:
         return checked(perform_alone(tasks[0].address))

@@ -14,8 +14,9 @@ from keenmeans.backends.routine import Routine
 from keenmeans.backends.team import parts_of
 from keenmeans.core.seam import Stride, round_work, span_of
 from keenmeans.kernels.coarse import MOST_COLUMNS
+from keenmeans.kernels.means import average
 from keenmeans.kernels.points import in_spans
-from keenmeans.kernels.sums import average, copy_labels, empty_sums, recount
+from keenmeans.kernels.sums import copy_labels, empty_sums, recount
 from keenmeans.kernels.tasks import later
 
 _SPARE_BYTES = 2**28  # bounds may take as much memory as the table, or this if it is more

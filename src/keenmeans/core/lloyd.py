@@ -7,7 +7,7 @@ import numpy as np
 
 from keenmeans.core.empty_clusters import EmptyClusters, repair
 from keenmeans.core.seam import Centres, Rows, Step
-from keenmeans.kernels.sums import has_settled
+from keenmeans.kernels.means import has_settled
 
 
 class Round(NamedTuple):

@@ -11,7 +11,7 @@ from keenmeans.core.sampling import Drawer
 from keenmeans.core.seam import Rows, round_work
 from keenmeans.core.seeding import random_rows
 from keenmeans.core.start import find_start
-from keenmeans.kernels.sums import has_settled
+from keenmeans.kernels.means import has_settled
 
 _SEARCH_WORK = 12  # in rounds over all the rows: less than the steps and the labelling will take
 _ROWS_BETWEEN_CHECKS = 10  # for each cluster, so that a starving centre has had its chances

@@ -163,7 +163,9 @@ class Rows(ABC):
     def try_candidates(self, candidates: np.ndarray, costs: np.ndarray) -> Trials:
         results = self.map(lambda shard: shard.try_candidates(candidates, costs[span_of(shard)]))
         totals, fetches = zip(*results, strict=True)
-        return Trials(sum(totals), lambda c: np.concatenate([fetch(c) for fetch in fetches]))
+        return Trials(
+            reduce(np.add, totals), lambda c: np.concatenate([fetch(c) for fetch in fetches])
+        )
 
     def moments(self) -> Moments:
         parts = self.map(lambda shard: shard.moments())

@@ -15,6 +15,7 @@ from numba import types
 from keenmeans.kernels.compiler import bare_kernel, helper
 from keenmeans.kernels.emitter import CPU_FEATURES, I32, I64, Emitter, emits, operation
 from keenmeans.kernels.tasks import perform_alone, word_at
+from keenmeans.kernels.vectors import Scalar
 
 # `_OPEN` holds the range of tasks that nobody has begun: its first, and 32 bits up, its end.
 _OPEN, _LIST, _FINISHED, _COUNT, _FAULT, MOOD = range(6)
@@ -87,7 +88,7 @@ def _take_one(board: np.ndarray, from_front: bool) -> bool:
 
 
 @helper
-def share(board: np.ndarray, tasks: np.ndarray, first: int, end: int) -> int:
+def share(board: np.ndarray, tasks: np.ndarray, first: Scalar, end: int) -> int:
     """Perform `tasks[first:end]`. Returns the sum of their counts, or one's fault."""
     if end - first == 1:
         return perform_alone(tasks[first])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from keenmeans.kernels.blocks import BLOCK_COLUMNS, BLOCK_ROWS, load_block, store_columns
 from keenmeans.kernels.compiler import helper
 from keenmeans.kernels.copies import Copies
 from keenmeans.kernels.ledger import ROUND_UP
@@ -16,21 +17,17 @@ from keenmeans.kernels.nearest import GROUP
 from keenmeans.kernels.points import SPAN, rounding_of, width_of
 from keenmeans.kernels.table import aligned_zeros
 from keenmeans.kernels.vectors import (
-    BLOCK_COLUMNS,
-    BLOCK_ROWS,
     TILE,
     Lanes,
     Scalar,
     bits,
     convert,
     load,
-    load_block,
     multiply_add,
     rint,
     splat,
     sqrt,
     store,
-    store_columns,
     total,
     where,
 )
@@ -97,7 +94,7 @@ def place_node(
 
 
 @helper
-def place_copy(copies: Copies, row: int, nodes: Nodes, place: int, bias: int) -> None:
+def place_copy(copies: Copies, row: int, nodes: Nodes, place: int, bias: Scalar) -> None:
     peak, step, blur = copies.peaks[row], copies.steps[row], copies.blurs[row]
     place_node(copies.cells, row, peak, step, blur, nodes, place, bias)
 

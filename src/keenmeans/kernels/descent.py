@@ -7,7 +7,7 @@ import numpy as np
 
 from keenmeans.kernels.board import BUSY, MOOD, RESTING, share
 from keenmeans.kernels.compiler import bare_kernel
-from keenmeans.kernels.sums import Update, has_settled
+from keenmeans.kernels.means import Update, has_settled
 
 
 @bare_kernel

@@ -7,6 +7,7 @@ from keenmeans.kernels.nearest import squared_distance
 from keenmeans.kernels.table import CACHE_LINE, CHUNK, Table, load_chunk, weight_of
 from keenmeans.kernels.vectors import (
     Lanes,
+    Scalar,
     convert,
     item_size,
     load,
@@ -23,7 +24,7 @@ _ROWS_IN_SUM = 256  # short sums are more accurate
 
 
 @helper
-def _ask_ahead(table: Table, row: int, column: int) -> None:
+def _ask_ahead(table: Table, row: int, column: Scalar) -> None:
     ahead = _BYTES_AHEAD if table.column_step == 1 else 4 * CACHE_LINE
     at = row * table.row_step + column * table.column_step + ahead // item_size(table.cells)
     prefetch_far(table.cells, at)

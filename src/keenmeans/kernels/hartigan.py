@@ -7,7 +7,8 @@ import numpy as np
 
 from keenmeans.kernels.compiler import helper, kernel
 from keenmeans.kernels.ledger import Ledger
-from keenmeans.kernels.sums import mean_of, move_row, weight_in
+from keenmeans.kernels.means import mean_of, weight_in
+from keenmeans.kernels.sums import move_row
 from keenmeans.kernels.table import CHUNK, Table, cell, round_up, weight_of
 from keenmeans.kernels.vectors import bits, load, splat, store
 

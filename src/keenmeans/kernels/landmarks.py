@@ -36,11 +36,21 @@ class Landmarks(NamedTuple):
 
 
 def new_landmarks(k: int, d: int) -> Landmarks:
-    drifts, odometers, readings = np.zeros((3, k), np.float32)
-    centres, scale, counts = np.full((k, d), np.nan), np.zeros(1), np.zeros((2, 1), np.int64)
-    notes = np.zeros(k, bool), *np.zeros((2, k))
-    forms = new_copies(k, d), np.zeros(1, np.float32), new_nodes(k, d)
-    return Landmarks(centres, *notes, *forms, drifts, odometers, readings, scale, *counts)
+    return Landmarks(
+        centres=np.full((k, d), np.nan),
+        have_moved=np.zeros(k, bool),
+        strides=np.zeros(k),
+        reaches=np.zeros(k),
+        copies=new_copies(k, d),
+        relative_blur=np.zeros(1, np.float32),
+        nodes=new_nodes(k, d),
+        drifts=np.zeros(k, np.float32),
+        odometers=np.zeros(k, np.float32),
+        readings=np.zeros(k, np.float32),
+        scale=np.zeros(1),
+        moves=np.zeros(1, np.int64),
+        change=np.zeros(1, np.int64),
+    )
 
 
 @helper

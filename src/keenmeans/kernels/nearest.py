@@ -36,6 +36,7 @@ class Filter(NamedTuple):
 
     negated: np.ndarray  # padded to whole groups of rows and whole chunks of columns
     half_norms: np.ndarray
+    n_centres: int
     n_columns: int
     scale: float
     rounding: float  # relative error of a float32 squared distance; inf if float32 cannot serve
@@ -129,15 +130,18 @@ def filter_tile(
     for c in range(0, len(negated), GROUP):
         s0, s1 = splat(half_norms[c], TILE), splat(half_norms[c + 1], TILE)
         s2, s3 = splat(half_norms[c + 2], TILE), splat(half_norms[c + 3], TILE)
+        is_full = c + 2 < centres.n_centres
         for j in range(d):
             x = load(tile, j * TILE, TILE)
             asked = ask_for(cells, lines, asked, min(asked + pace, n_lines))
             s0 = multiply_add(x, negated[np.uintp(c), j], s0)
             s1 = multiply_add(x, negated[np.uintp(c + 1), j], s1)
-            s2 = multiply_add(x, negated[np.uintp(c + 2), j], s2)
-            s3 = multiply_add(x, negated[np.uintp(c + 3), j], s3)
+            if is_full:
+                s2 = multiply_add(x, negated[np.uintp(c + 2), j], s2)
+                s3 = multiply_add(x, negated[np.uintp(c + 3), j], s3)
         ranking = _rank(scores, c + 1, s1, _rank(scores, c, s0, ranking))
-        ranking = _rank(scores, c + 3, s3, _rank(scores, c + 2, s2, ranking))
+        if is_full:
+            ranking = _rank(scores, c + 3, s3, _rank(scores, c + 2, s2, ranking))
     norm = splat(np.float32(0), TILE)
     for j in range(d):
         x = load(tile, j * TILE, TILE)
@@ -154,7 +158,7 @@ def filter_tile(
 
 
 @helper
-def squared_distance(table: Table, row: int, centres: np.ndarray, centre: int) -> float:
+def squared_distance(table: Table, row: int, centres: np.ndarray, centre: Scalar) -> float:
     """The definition of nearness: float64 differences, squared and added column by column."""
     distance = 0.0
     for j in range(table.n_columns):

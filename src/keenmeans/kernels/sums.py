@@ -5,11 +5,11 @@ huge row passing through would wipe out the rest. `sums[cluster, 0]` holds the r
 `sums[cluster, 1]` what rounding left out; the last column holds the weight.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from keenmeans.kernels.compiler import bare_kernel, helper, kernel, shared
+from keenmeans.kernels.compiler import helper, kernel
 from keenmeans.kernels.table import (
     CHUNK,
     Table,
@@ -24,32 +24,15 @@ from keenmeans.kernels.vectors import (
     bits,
     convert,
     first_lanes,
-    last_lane,
     load,
-    load_some,
     multiply_add,
     prefetch_far,
     splat,
     store,
-    store_some,
-    total,
     where,
 )
 
 _CELLS_AHEAD = 1024
-
-
-class Update(NamedTuple):
-    """What a round makes of its centres."""
-
-    centres: np.ndarray
-    means: np.ndarray  # an empty cluster keeps its centre
-    sizes: np.ndarray
-    shifts: np.ndarray  # squared, from each centre to its mean
-
-
-def new_update(k: int, d: int) -> Update:
-    return Update(np.empty((k, d)), np.empty((k, d)), np.empty(k, np.int64), np.empty(k))
 
 
 def empty_sums(n_shards: int, n_clusters: int, n_columns: int) -> np.ndarray:
@@ -183,42 +166,6 @@ def recount(
     return joined
 
 
-@helper
-def weight_in(sums: np.ndarray, cluster: int) -> tuple[float, float]:
-    return two_sum(sums[cluster, 0, -1], sums[cluster, 1, -1])
-
-
-@helper
-def mean_of(rounded: Any, rest: Any, weight: tuple[float, float]) -> Any:
-    """Rounded once, so that equal values have that very mean.
-
-    In a constant column of 1e18, a last bit would outweigh every other column.
-    """
-    rounded, rest = two_sum(rounded, rest)
-    guess = rounded * (1 / weight[0])
-    product, lost = two_product(guess, weight[0])
-    return guess + (rounded - product - lost + rest - guess * weight[1]) * (1 / weight[0])
-
-
-@shared
-def has_settled(shift: float, tolerance: float) -> bool:
-    """The stopping rule. If no row moved, the sums are unchanged and the shift is exactly 0."""
-    return shift <= tolerance
-
-
-@helper
-def _added(sums: np.ndarray, cluster: int, column: int) -> tuple[Lanes, Lanes]:
-    """A chunk of the sums of all the shards, (shards, clusters, 2, width)."""
-    n_shards, k, _, width = sums.shape
-    at = cluster * 2 * width + column
-    rounded, rest = load(sums, at, CHUNK), load(sums, at + width, CHUNK)
-    for _ in range(1, n_shards):
-        at += k * 2 * width
-        rounded, lost = two_sum(rounded, load(sums, at, CHUNK))
-        rest = rest + (lost + load(sums, at + width, CHUNK))
-    return rounded, rest
-
-
 @kernel
 def copy_labels(labels: np.ndarray, copy: np.ndarray) -> int:
     for row in range(len(labels)):
@@ -231,24 +178,3 @@ def add_sums(sums: np.ndarray, more: np.ndarray) -> None:
     for cluster in range(len(sums)):
         for j in range(sums.shape[2]):
             add_value(sums, cluster, j, more[cluster, 0, j], more[cluster, 1, j])
-
-
-@bare_kernel
-def average(sums: np.ndarray, sizes: np.ndarray, first: int, end: int, update: Update) -> int:
-    """Fill `update` for some clusters, from the sums and sizes of all the shards."""
-    width, d = sums.shape[3], update.centres.shape[1]
-    for c in range(first, end):
-        size, squares = 0, splat(0.0, CHUNK)
-        for shard in range(len(sizes)):
-            size += sizes[shard, c]
-        rounded, rest = _added(sums, c, width - CHUNK)
-        weight = two_sum(last_lane(rounded), last_lane(rest))
-        for j in range(0, d, CHUNK):
-            mean = centre = load_some(update.centres, c * d + j, d - j, CHUNK)
-            if size:
-                rounded, rest = _added(sums, c, j)
-                mean = where(first_lanes(d - j, CHUNK), mean_of(rounded, rest, weight), 0.0)
-            store_some(update.means, c * d + j, d - j, mean)
-            squares = squares + (mean - centre) * (mean - centre)
-        update.sizes[c], update.shifts[c] = size, total(squares)
-    return 0

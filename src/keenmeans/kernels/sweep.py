@@ -80,10 +80,9 @@ def _record(
         store(labels, first, load(found, 0, TILE))
         return 0
     while changed:
-        lane = np.uintp(trailing_zeros(changed))
-        changed &= changed - 1
-        row, new = np.int64(rows[np.uintp(first) + lane]), np.int64(found[lane])
-        old, labels[np.uintp(row)] = np.int64(labels[np.uintp(row)]), new
+        at, changed = trailing_zeros(changed), changed & (changed - 1)
+        row, new = rows[np.uintp(first + at)], found[np.uintp(at)]
+        old, labels[np.uintp(row)] = labels[np.uintp(row)], new
         if len(ledger.sums):
             moved += move_row(table, row, old, new, ledger.sums, ledger.sizes, row)
     return moved
@@ -149,7 +148,7 @@ def sweep(table: Table, centres: np.ndarray, ledger: Ledger, most: float) -> int
     negated = np.empty((padded_k, width), np.float32)
     half_norms = np.empty(padded_k, np.float32)
     scale, rounding = pack_centres(table, centres, negated, half_norms)
-    packed = Filter(negated, half_norms, d, scale, rounding)
+    packed = Filter(negated, half_norms, k, d, scale, rounding)
     words = np.empty((padded_k, width // 2), np.int32)
     whole_norms = np.empty(padded_k, np.int32)
     unit, label_bits = place_centres(table, count, k, packed, words, whole_norms)

@@ -10,6 +10,7 @@ import numpy as np
 from keenmeans.kernels.compiler import helper, kernel
 from keenmeans.kernels.vectors import (
     Lanes,
+    Scalar,
     convert,
     first_lanes,
     load,
@@ -56,7 +57,7 @@ def first_aligned(buffer: np.ndarray) -> int:
 
 
 @helper
-def weight_of(table: Any, row: int) -> float:
+def weight_of(table: Any, row: Scalar) -> float:
     return table.weights[row] if len(table.weights) else 1.0
 
 

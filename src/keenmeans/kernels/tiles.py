@@ -5,25 +5,28 @@ Requests for memory are spread through the work on a tile: in a burst they would
 
 import numpy as np
 
+from keenmeans.kernels.blocks import (
+    BLOCK_COLUMNS,
+    BLOCK_ROWS,
+    load_block,
+    load_column,
+    repeat_block,
+    store_columns,
+)
 from keenmeans.kernels.compiler import helper
 from keenmeans.kernels.table import CACHE_LINE, Table, cell
 from keenmeans.kernels.vectors import (
-    BLOCK_COLUMNS,
-    BLOCK_ROWS,
     RUN,
     TILE,
     Lanes,
+    Scalar,
     chosen_lanes,
     convert,
     count_bits,
     item_size,
     load,
-    load_block,
-    load_column,
     prefetch_far,
-    repeat_block,
     store,
-    store_columns,
 )
 
 _ROWS_AHEAD = 64  # whole tiles on every CPU
@@ -76,7 +79,9 @@ def ask_for(cells: np.ndarray, lines: np.ndarray, asked: int, until: int) -> int
 
 
 @helper
-def _put_column(values: Lanes, j: int, origin: np.ndarray, scale: float, tile: np.ndarray) -> None:
+def _put_column(
+    values: Lanes, j: Scalar, origin: np.ndarray, scale: float, tile: np.ndarray
+) -> None:
     store(tile, j * TILE, convert((values - origin[j]) * scale, tile))
 
 

@@ -24,7 +24,7 @@ from keenmeans.segments.sources.opening import load_table
 from keenmeans.tables.destination import file_destination
 from keenmeans.tables.frames import ArrayTable, pandas_with
 from keenmeans.tables.json_lines import frame_of_records
-from keenmeans.tables.options import Reading
+from keenmeans.tables.options import reading_from
 from keenmeans.tables.table import Table, listing
 
 VERSION = 1
@@ -98,7 +98,7 @@ class BaseModel(Heading, frozen=True, forbid_unknown_fields=True):
             record = dict(zip(table.columns, table.to_numpy(object)[0], strict=True))
             if len(record) == table.shape[1] and (quick := self._place_quickly(record)) is not None:
                 return pandas_with(table, quick)
-        rows = self.customers(load_table(table, Reading(**reading)), as_of)
+        rows = self.customers(load_table(table, reading_from(reading)), as_of)
         if rows.cells.height == 1:
             cells = (self._name_array(rows) if isinstance(rows, ArrayTable) else rows).cells
             if (quick := self._place_quickly(cells.row(0, named=True))) is not None:

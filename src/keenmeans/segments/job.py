@@ -26,7 +26,7 @@ from keenmeans.segments.refit.previous import Previous
 from keenmeans.segments.result import Segmentation
 from keenmeans.segments.roles import Treatment, Wishes, choose_columns
 from keenmeans.segments.sources.opening import Memory, open_table
-from keenmeans.tables.options import Reading
+from keenmeans.tables.options import reading_from
 
 Names = str | Iterable[str] | None
 
@@ -110,7 +110,7 @@ def segment(
         k = k or len(earlier.centres)
 
     progress("Reading the table")
-    opened = open_table(table, Reading(**reading), memory, scheduler)
+    opened = open_table(table, reading_from(reading), memory, scheduler)
     source = customers_in(opened, named, wishes.id, as_of, as_is, earlier)
     log = source.table.log if isinstance(source.table, RolledUp) else None
     log = log or (earlier.model.order_log if earlier else None)

@@ -1,13 +1,15 @@
 """What a user can say about how a table is to be read. Light, because `--help` imports it."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal, get_args
 
 from keenmeans.errors import InputError
 
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first"]
 
+_OUR_NAMES = {"n_clusters": "k", "random_state": "seed", "sep": "separator", "sheet_name": "sheet"}
 _NAMED_SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", r"\t": "\t", "space": " "}
 
 
@@ -45,3 +47,11 @@ class Reading:
 
 
 AUTOMATIC = Reading()
+
+
+def reading_from(options: Mapping[str, Any]) -> Reading:
+    """From the keywords that a public function has left over."""
+    for name in options.keys() - {field.name for field in fields(Reading)}:
+        advice = f" Its name here is {_OUR_NAMES[name]!r}." if name in _OUR_NAMES else ""
+        raise TypeError(f"There is no option {name!r}.{advice}")
+    return Reading(**options)

@@ -13,10 +13,9 @@ from keenmeans.backends.dask.on_threads import OnThreads
 from keenmeans.backends.dask.on_workers import OnWorkers
 from keenmeans.backends.dask.partitions import distances_of, labels_of
 from keenmeans.backends.dense import DenseShard
-from keenmeans.backends.host import Tally
+from keenmeans.backends.host import Tally, add_tallies
 from keenmeans.backends.pieces import PiecewiseRows
 from keenmeans.core.seam import Result, WeightLine
-from keenmeans.kernels.sums import add_sums
 
 
 class DaskRows(PiecewiseRows):
@@ -51,7 +50,7 @@ class DaskRows(PiecewiseRows):
         return self._held.map(operation)
 
     def _tallies(self, sweep: Callable[[DenseShard], Tally]) -> list[Tally]:
-        return self._held.map(sweep, _added)
+        return self._held.map(sweep, add_tallies)
 
     def take(self, positions: np.ndarray) -> np.ndarray:
         order = np.argsort(positions, kind="stable")
@@ -108,10 +107,3 @@ class DaskRows(PiecewiseRows):
             form=self._form,
             **options,
         )
-
-
-def _added(tallies: list[Tally]) -> Tally:
-    sums = tallies[0].sums.copy()
-    for tally in tallies[1:]:
-        add_sums(sums, tally.sums)
-    return Tally(sums, np.sum([t.sizes for t in tallies], axis=0), sum(t.moved for t in tallies))

@@ -22,7 +22,7 @@ from keenmeans.segments.sizes.model import FORMAT, Chart, SizeModel, place_peopl
 from keenmeans.segments.sizes.result import Group, SizeChart
 from keenmeans.segments.sources.opening import load_table
 from keenmeans.segments.sources.source import InMemory
-from keenmeans.tables.options import Reading
+from keenmeans.tables.options import reading_from
 from keenmeans.tables.sampling import some_of
 from keenmeans.tables.table import Table
 
@@ -65,7 +65,7 @@ def size_chart(
     options |= {"fit": fit, "tolerance": tolerance, **reading}  # type: ignore[dict-item]
 
     progress("Reading the table")
-    rows = load_table(table, Reading(**reading))
+    rows = load_table(table, reading_from(reading))
     used = [
         _measurement(rows, name) for name in dict.fromkeys(map(rows.name_of, names_in(columns)))
     ]
