@@ -73,6 +73,8 @@ def main():
     harness.add_tables_option(parser)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
+    if missing := [name for name in peers.NAMES if name not in peers.INSTALLED]:
+        print(f"Not installed, and so not timed: {', '.join(missing)}.\n")
     libraries = {"keenmeans": peers.keenmeans} | {p: peers.INSTALLED[p] for p in options.peers}
     harness.print_row("Rows x columns, k", "Table", "Type", *libraries, "Speed-up")
     ratios = []

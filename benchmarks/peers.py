@@ -66,6 +66,7 @@ _PEERS = {
     "fastkmeanspp": ("fastkmeanspp", _fastkmeanspp),
     "SuperKMeans": ("superkmeans", _superkmeans),
 }
+NAMES = list(_PEERS)
 INSTALLED = {
     name: fit for name, (package, fit) in _PEERS.items() if importlib.util.find_spec(package)
 }

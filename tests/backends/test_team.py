@@ -8,7 +8,8 @@ import numpy as np
 import oracle
 import pytest
 
-from keenmeans.backends import memory, routine, team, threads
+from keenmeans import threads
+from keenmeans.backends import memory, routine, team
 from keenmeans.backends.memory import MemoryRows
 from keenmeans.core.lloyd import Rules, lloyd, rounds
 from keenmeans.core.seam import NotFiniteError

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from keenmeans import KMeans
-from keenmeans.backends.threads import map_on_threads
+from keenmeans.threads import map_on_threads
 
 
 def fingerprint(n_jobs):
@@ -47,13 +47,54 @@ def test_a_forked_child_has_threads_of_its_own():
 def test_a_thread_that_outlives_the_main_one_still_finishes():
     script = """
 import threading
-from keenmeans.backends.threads import map_on_threads
+from keenmeans.threads import map_on_threads
 def late():
     threading.main_thread().join()
     print(map_on_threads(abs, [-1, -2], 2))
 threading.Thread(target=late).start()
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[1, 2]\n"
+
+
+def test_such_a_thread_can_segment_and_save(tmp_path):
+    script = f"""
+import threading, keenmeans, polars as pl
+table = pl.DataFrame({{"a": [1, 2, 8, 9], "b": [1, 2, 8, 9]}})
+table.write_parquet(parquet := {str(tmp_path / "table.parquet")!r})
+keenmeans.segment(table, 2).report()  # some libraries cannot be imported later
+def late():
+    threading.main_thread().join()
+    for source in (table, parquet):
+        print(keenmeans.segment(source, 2).save({str(tmp_path / "out")!r}, overwrite=True)[0].name)
+threading.Thread(target=late).start()
+"""
+    output = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert output.split() == ["assignments.csv", "assignments.parquet"]
+
+
+def test_a_daemon_thread_that_is_fitting_does_not_hold_up_the_exit():
+    script = """
+import threading, time, numpy as np
+from keenmeans.backends.memory import MemoryRows
+X = np.random.default_rng(0).normal(size=(50_000, 8))
+rows = MemoryRows(X, n_clusters=9, n_jobs=2)
+rows.step(X[:9].copy())
+threading.Thread(target=rows.stride, args=[X[:9].copy(), 10**12, -1.0], daemon=True).start()
+time.sleep(0.1)
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=120).returncode == 0
+
+
+def test_of_several_errors_the_first_items_is_raised():
+    barrier = threading.Barrier(3, timeout=20)
+
+    def fail(item):
+        barrier.wait()
+        raise KeyError(item)
+
+    for _ in range(20):
+        with pytest.raises(KeyError, match="first"):
+            map_on_threads(fail, ["first", "second", "third"], 3)
 
 
 def test_an_error_in_any_thread_reaches_the_caller():

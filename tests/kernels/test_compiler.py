@@ -14,10 +14,10 @@ SCRIPT = """
 import numpy as np
 from keenmeans.kernels.compiler import announce_compiling
 from keenmeans.kernels.sums import add_sums
-sums = np.ones((1, 2, 1))
+sums, whole = np.ones((2, 1, 2, 8)), np.empty((1, 2, 8))
 with announce_compiling(lambda: print("compiling")):
-    add_sums(sums, sums.copy())
-print(sums[0, 0, 0])
+    add_sums(sums, whole)
+print(whole[0, 0, 0])
 """
 
 

@@ -18,9 +18,11 @@ DIGEST = """
 import hashlib, numpy as np
 from keenmeans import KMeans
 from keenmeans.kernels.vectors import TILE
-model = KMeans(7, random_state=0).fit(np.random.default_rng(0).normal(size=(30_000, 11)))
-state = model.cluster_centers_.tobytes() + model.labels_.tobytes()
-print(TILE, hashlib.sha256(state).hexdigest(), model.inertia_.hex())
+print(TILE)
+for n, d, k in [(30_000, 11, 7), (3000, 7, 20), (1000, 4, 30), (9000, 5, 9), (3000, 130, 60)]:
+    model = KMeans(k, random_state=0).fit(np.random.default_rng(0).normal(size=(n, d)))
+    state = model.cluster_centers_.tobytes() + model.labels_.tobytes()
+    print(hashlib.sha256(state).hexdigest(), model.inertia_.hex())
 """
 
 

@@ -122,6 +122,8 @@ def test_age_and_tenure_are_put_as_people_put_them():
     assert names_of({"Age": [20, 30, 40, 50, 60]}, range(5))[:2] == ["Much younger", "Younger"]
     columns = {"age": [20, 60], "Year_Birth": [2004, 1964], "tenure": [1, 30]}
     assert names_of(columns, [0, 1]) == ["Younger, short tenure", "Older, long tenure"]
+    columns = {"age": [20, 30, 40, 50, 60], "birth year": [2004, 1994, 1984, 1974, 1964]}
+    assert names_of(columns, range(5))[:2] == ["Much younger", "Younger"]
 
 
 def test_a_model_keeps_just_the_claims_that_each_name_makes():

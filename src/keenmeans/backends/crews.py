@@ -2,8 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Any, Protocol, TypeVar
+
+from keenmeans.threads import Background
 
 Result = TypeVar("Result")
 
@@ -24,7 +26,7 @@ class ThreadCrew:
     def map(self, operation: Callable[[Any], Result]) -> Iterator[Result]:
         """It runs only a little ahead of its reader, so results never pile up in memory."""
         running: deque[Future[Result]] = deque()
-        with ThreadPoolExecutor(AT_ONCE) as pool:
+        with Background() as pool:
             for item in self._items:
                 running.append(pool.submit(operation, item))
                 if len(running) >= AT_ONCE:

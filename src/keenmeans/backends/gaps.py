@@ -3,9 +3,9 @@
 import numpy as np
 
 from keenmeans.backends.memory import MemoryRows, rows_per_shard
-from keenmeans.backends.threads import map_on_threads
 from keenmeans.core.seam import Rows, Step
 from keenmeans.kernels import gaps
+from keenmeans.threads import map_on_threads
 
 
 class RowsWithGaps(MemoryRows):

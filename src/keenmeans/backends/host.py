@@ -14,6 +14,7 @@ from keenmeans.kernels.sums import add_sums, empty_sums
 from keenmeans.kernels.tasks import Task
 
 NO_WEIGHTS = np.empty(0)  # how a kernel is told that every row weighs 1
+_FEW_VALUES = 4096  # of the centres; more are compared sooner by the kernel
 _NO_SUMS, _NO_SIZES = np.empty((0, 2, 0)), np.empty(0, np.int64)
 
 
@@ -27,9 +28,7 @@ class Tally(NamedTuple):
 
 def add_tallies(tallies: Sequence[Tally]) -> Tally:
     each, sizes, moved = zip(*tallies, strict=True)
-    whole = each[0].copy()
-    for more in each[1:]:
-        add_sums(whole, more)
+    add_sums(np.stack(each), whole := np.empty(each[0].shape))
     return Tally(whole, np.sum(sizes, axis=0), sum(moved))
 
 
@@ -67,8 +66,10 @@ class HostShard(Shard, ABC):
         return self.ledger
 
     def is_current(self, centres: np.ndarray) -> bool:
-        """Whether the ledger is that of these very centres. A kernel takes longer to tell."""
-        return self.ledger is not None and self.ledger.centres.tobytes() == centres.tobytes()
+        """Whether the ledger is known to be that of these centres, which spares a task."""
+        if self.ledger is None or centres.size > _FEW_VALUES:
+            return False
+        return self.ledger.centres.tobytes() == centres.tobytes()
 
     def _update(self, centres: np.ndarray) -> int:
         if self.is_current(centres):

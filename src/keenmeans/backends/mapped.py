@@ -9,8 +9,8 @@ import numpy as np
 from keenmeans.backends.dense import DenseShard
 from keenmeans.backends.host import Tally
 from keenmeans.backends.pieces import Ledgers, PiecewiseRows, shard_of
-from keenmeans.backends.threads import map_on_threads
 from keenmeans.core.seam import Result
+from keenmeans.threads import map_on_threads
 
 _FEW_CELLS = 2**22  # converted once, they take no more memory than a sample
 _CELLS_OF_ONE_PIECE = 2**17  # so that a piece is still in the cache when the kernel reads it

@@ -8,9 +8,9 @@ import numpy as np
 
 from keenmeans.backends.dense import DenseShard, is_readable_in_place, try_on_shards
 from keenmeans.backends.sweeps import Sweeps
-from keenmeans.backends.threads import map_on_threads
 from keenmeans.backends.wide import WideRounds, WideShard, is_wide
 from keenmeans.core.seam import Result, Rows, Shard, Step, Stride, Trials, round_work
+from keenmeans.threads import map_on_threads
 
 # In multiplications. Tasks change hands in a microsecond, and Python's work in a hundred.
 _WORK_OF_ONE_SHARD, _WORK_OF_TWO_SHARDS, _WORK_TO_WAKE_A_THREAD = 2.5e6, 1e6, 1e7

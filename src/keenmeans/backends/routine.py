@@ -33,4 +33,4 @@ class Routine:
             )
         step = Step(update.means.copy(), shift, update.sizes.copy(), checked(moved))
         rounds = done // len(self._batches)
-        return Stride(rounds, update.centres.copy() if rounds > 1 else centres, step)
+        return Stride(rounds, update.centres if rounds > 1 else centres, step)

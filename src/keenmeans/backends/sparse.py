@@ -14,6 +14,8 @@ from keenmeans.kernels.ledger import Ledger
 from keenmeans.kernels.tasks import Task, later
 
 _VALUES_PER_COLUMN = 64  # in a shard, so that its k x d sums cost less than its rows
+_MUCH_WORK = 1e7  # which is worth a second shard, whatever its sums cost
+_WORK_PER_VALUE, _SLOWER = 24, 10  # of the centres, in a round; and than dense multiplications
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:
@@ -92,14 +94,16 @@ class SparseRows(MemoryRows):
             self.values = self.values.copy()
             self.values.sum_duplicates()
         stored = max(self.values.nnz, 1)
-        most = max(stored / (_VALUES_PER_COLUMN * self.n_columns), 2)
         shape = self.n_rows, stored // self.n_rows + 1, n_clusters
+        work = round_work(*shape)
+        most = max(stored / (_VALUES_PER_COLUMN * self.n_columns), 2 if work > _MUCH_WORK else 1)
         size = rows_per_shard(*shape, most)
         spans = [slice(start, start + size) for start in range(0, self.n_rows, size)]
         self.shards = [
             SparseShard(self.values, None if weights is None else weights[s], s) for s in spans
         ]
-        self.sweeps = Sweeps(self.shards, round_work(*shape), self.n_jobs)
+        work += len(spans) * n_clusters * self.n_columns * _WORK_PER_VALUE
+        self.sweeps = Sweeps(self.shards, work * _SLOWER, self.n_jobs)
 
     try_candidates = Rows.try_candidates  # these shards have no task for it
 

@@ -3,23 +3,25 @@
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from time import monotonic
 
 import numpy as np
 
-from keenmeans.backends import threads
+from keenmeans import threads
 from keenmeans.core.seam import NotFiniteError
 from keenmeans.kernels.board import DISMISSED, MOOD, RESTING, assist, lead, new_board
 from keenmeans.kernels.tasks import FAILED, Task, perform_alone
 
 MOST_WORK = 3e10  # multiplications that one thread does between two looks for Ctrl-C
 _TASKS_IN_BATCH = 4  # for each thread
+_SHIFT = 0.25  # seconds, after which helpers are replaced: at exit Python waits for the old ones
 
 
 class _Helpers:
     """They stay for a moment after each job, for waking one takes as long as a small job."""
 
     def __init__(self, count: int) -> None:
-        self.count, self.board = count, new_board()
+        self.count, self.board, self.end = count, new_board(), monotonic() + _SHIFT
         self._present, self._summons, self._lock = 0, 0, threading.Lock()
 
     def summon(self) -> None:
@@ -48,7 +50,7 @@ def board_for(n_threads: int) -> np.ndarray:
     if n_threads == 1:
         return new_board()
     helpers = threads.own.helpers
-    if helpers is None or helpers.count != n_threads - 1:
+    if helpers is None or helpers.count != n_threads - 1 or monotonic() > helpers.end:
         threads.dismiss_helpers()
         helpers = threads.own.helpers = _Helpers(n_threads - 1)
     helpers.summon()

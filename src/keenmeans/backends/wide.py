@@ -21,13 +21,13 @@ from keenmeans.kernels.tasks import later
 
 _SPARE_BYTES = 2**28  # bounds may take as much memory as the table, or this if it is more
 _LEAST_COLUMNS, _LEAST_CENTRE_VALUES, _LEAST_WORK = 32, 4096, 2e7
-_MANY_COLUMNS = 128  # among fewer, the plain kernel is quick and wins up to more centres
 _LEAST_CLUSTERS_ONCE = 96  # from which it pays to copy the rows for a single labelling
 _PARTS_PER_THREAD = 4  # of the clusters, which differ in size
 
 
 def is_wide(n_rows: int, n_columns: int, n_clusters: int) -> bool:
-    least = _LEAST_CENTRE_VALUES * (1 if n_columns >= _MANY_COLUMNS else 4)
+    # Among fewer columns the plain kernel is quick, and wins up to more centres.
+    least = _LEAST_CENTRE_VALUES * max(128 / n_columns, 1)
     is_large = n_columns * n_clusters >= least
     is_large &= round_work(n_rows, n_columns, n_clusters) >= _LEAST_WORK
     return is_large and _LEAST_COLUMNS <= n_columns <= MOST_COLUMNS

@@ -39,7 +39,7 @@ class Stride(NamedTuple):
     """Some rounds in a row."""
 
     rounds: int
-    centres: Centres  # that the last of them started from
+    centres: Centres  # that the last of them started from; the next stride may overwrite them
     step: Step  # what it made of them
 
 

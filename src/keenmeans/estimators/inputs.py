@@ -58,8 +58,8 @@ def scale_for(magnitude: float) -> float:
 
 
 def are_ordinary(few_rows: np.ndarray) -> bool:
-    few = np.maximum.reduce(np.abs(few_rows), axis=1).tolist()
-    return not few or any(magnitude > 0 and scale_for(magnitude) == 1 for magnitude in few)
+    magnitudes = (float(np.maximum.reduce(np.abs(row))) for row in few_rows)
+    return not len(few_rows) or any(size > 0 and scale_for(size) == 1 for size in magnitudes)
 
 
 def scale_for_values(values: Any) -> float:

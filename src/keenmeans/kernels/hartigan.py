@@ -16,13 +16,14 @@ _CLEAR_GAIN = 1 - 1e-6  # a move must gain more than rounding could, or dtypes w
 
 
 @helper
-def _note_cluster(ledger: Ledger, cluster: int, columns: np.ndarray) -> None:
-    d, weight = len(columns) - 2, weight_in(ledger.sums, cluster)
+def _note_cluster(ledger: Ledger, cluster: int, columns: np.ndarray) -> float:
+    """Returns how far its mean now is from the centre that the ledger's margins are for."""
+    d, weight, squares = len(columns) - 2, weight_in(ledger.sums, cluster), 0.0
     for j in range(d):
-        columns[j, cluster] = mean_of(
-            ledger.sums[cluster, 0, j], ledger.sums[cluster, 1, j], weight
-        )
+        mean = mean_of(ledger.sums[cluster, 0, j], ledger.sums[cluster, 1, j], weight)
+        columns[j, cluster], squares = mean, squares + (mean - ledger.centres[cluster, j]) ** 2
     columns[d, cluster] = weight[0]
+    return np.sqrt(squares)
 
 
 @helper
@@ -51,10 +52,10 @@ def _move_single_rows(table: Table, ledger: Ledger, columns: np.ndarray) -> int:
 
     `columns` is scratch space, (d + 2, k padded to whole chunks): means, weights and distances.
     """
-    k, d = ledger.centres.shape
+    (k, d), drift = ledger.centres.shape, 0.0
     for c in range(columns.shape[1]):
         if c < k:
-            _note_cluster(ledger, c, columns)
+            drift = max(drift, _note_cluster(ledger, c, columns))
         else:
             for j in range(d + 1):
                 columns[j, c] = np.nan
@@ -72,17 +73,18 @@ def _move_single_rows(table: Table, ledger: Ledger, columns: np.ndarray) -> int:
             distance += (cell(table, row, j) - columns[j, home]) ** 2
         saving = distance * columns[d, home] / rest * _CLEAR_GAIN
         # The ledger's margin bounds every other centre's distance, which rules out most rows.
-        margin = ledger.expiry[row] - ledger.clocks[home]
-        if margin > 0 and (np.sqrt(distance) + margin) ** 2 * lightest > saving * (
-            lightest + weight
-        ):
+        # It must be a true bound, for margins differ from one CPU to another and results may not.
+        margin = np.float64(ledger.expiry[row]) - ledger.clocks[home] - 2 * drift
+        least = max(np.sqrt(distance) + margin, 0.0) ** 2 * lightest / (lightest + weight)
+        if least * _CLEAR_GAIN > saving:
             continue
         best = _cheapest_to_join(table, row, home, saving, columns)
         if best != home:
             moved += move_row(table, row, home, best, ledger.sums, ledger.sizes, row)
             ledger.labels[row], ledger.expiry[row] = best, -1
-            _note_cluster(ledger, home, columns)
-            _note_cluster(ledger, best, columns)
+            drift = max(drift, _note_cluster(ledger, home, columns))
+            drift = max(drift, _note_cluster(ledger, best, columns))
+            lightest = min(lightest, columns[d, home])
     return moved
 
 

@@ -5,13 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keenmeans.kernels.compiler import bare_kernel, helper, shared
-from keenmeans.kernels.sums import two_product, two_sum
+from keenmeans.kernels.sums import added, two_product, two_sum
 from keenmeans.kernels.table import CHUNK
 from keenmeans.kernels.vectors import (
-    Lanes,
     first_lanes,
     last_lane,
-    load,
     load_some,
     splat,
     store_some,
@@ -56,19 +54,6 @@ def has_settled(shift: float, tolerance: float) -> bool:
     return shift <= tolerance
 
 
-@helper
-def _added(sums: np.ndarray, cluster: int, column: int) -> tuple[Lanes, Lanes]:
-    """A chunk of the sums of all the shards, (shards, clusters, 2, width)."""
-    n_shards, k, _, width = sums.shape
-    at = cluster * 2 * width + column
-    rounded, rest = load(sums, at, CHUNK), load(sums, at + width, CHUNK)
-    for _ in range(1, n_shards):
-        at += k * 2 * width
-        rounded, lost = two_sum(rounded, load(sums, at, CHUNK))
-        rest = rest + (lost + load(sums, at + width, CHUNK))
-    return rounded, rest
-
-
 @bare_kernel
 def average(sums: np.ndarray, sizes: np.ndarray, first: int, end: int, update: Update) -> int:
     """Fill `update` for some clusters, from the sums and sizes of all the shards."""
@@ -77,12 +62,12 @@ def average(sums: np.ndarray, sizes: np.ndarray, first: int, end: int, update: U
         size, squares = 0, splat(0.0, CHUNK)
         for shard in range(len(sizes)):
             size += sizes[shard, c]
-        rounded, rest = _added(sums, c, width - CHUNK)
+        rounded, rest = added(sums, c, width - CHUNK)
         weight = two_sum(last_lane(rounded), last_lane(rest))
         for j in range(0, d, CHUNK):
             mean = centre = load_some(update.centres, c * d + j, d - j, CHUNK)
             if size:
-                rounded, rest = _added(sums, c, j)
+                rounded, rest = added(sums, c, j)
                 mean = where(first_lanes(d - j, CHUNK), mean_of(rounded, rest, weight), 0.0)
             store_some(update.means, c * d + j, d - j, mean)
             squares = squares + (mean - centre) * (mean - centre)

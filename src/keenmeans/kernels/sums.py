@@ -173,8 +173,25 @@ def copy_labels(labels: np.ndarray, copy: np.ndarray) -> int:
     return 0
 
 
+@helper
+def added(sums: np.ndarray, cluster: int, column: int) -> tuple[Lanes, Lanes]:
+    """A chunk of the sums of all the shards, (shards, clusters, 2, width)."""
+    n_shards, k, _, width = sums.shape
+    at = cluster * 2 * width + column
+    rounded, rest = load(sums, at, CHUNK), load(sums, at + width, CHUNK)
+    for _ in range(1, n_shards):
+        at += k * 2 * width
+        rounded, lost = two_sum(rounded, load(sums, at, CHUNK))
+        rest = rest + (lost + load(sums, at + width, CHUNK))
+    return rounded, rest
+
+
 @kernel
-def add_sums(sums: np.ndarray, more: np.ndarray) -> None:
-    for cluster in range(len(sums)):
-        for j in range(sums.shape[2]):
-            add_value(sums, cluster, j, more[cluster, 0, j], more[cluster, 1, j])
+def add_sums(sums: np.ndarray, whole: np.ndarray) -> None:
+    """Fill `whole` with what the sums of several shards come to."""
+    width = whole.shape[2]
+    for cluster in range(len(whole)):
+        for j in range(0, width, CHUNK):
+            rounded, rest = added(sums, cluster, j)
+            store(whole, cluster * 2 * width + j, rounded)
+            store(whole, (cluster * 2 + 1) * width + j, rest)

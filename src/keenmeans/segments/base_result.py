@@ -2,7 +2,6 @@
 
 import os
 from abc import ABC, abstractmethod
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +15,7 @@ from keenmeans.tables.destination import Destination
 from keenmeans.tables.paths import user_path
 from keenmeans.tables.table import Table
 from keenmeans.tables.writing import write_table
+from keenmeans.threads import Background
 
 _SEGMENTS, _MODEL, _REPORT = "segments.csv", "model.json", "report.html"
 _ALL_FILES = ("assignments.csv", "assignments.parquet", _SEGMENTS, _MODEL, _REPORT)
@@ -67,7 +67,7 @@ class Result(ABC):
         """
         destination = result_destination(Path(folder), self.table.path, overwrite)
         assignments = "assignments" + self.table.saved_suffix
-        with destination.staging() as scratch, ThreadPoolExecutor(1) as thread:
+        with destination.staging() as scratch, Background() as thread:
             report = thread.submit(self.report)  # It needs the GIL, and writing does not.
             self.source.write(self._placer(), scratch / assignments)
             write_table(self._segment_rows(), scratch / _SEGMENTS)

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from keenmeans.backends.threads import map_on_threads
+from keenmeans.threads import map_on_threads
 
 _BLOCK_CELLS = 500_000  # With shorter calls, the threads would mostly wait for each other's GIL.
 _T = TypeVar("_T")

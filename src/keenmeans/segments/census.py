@@ -8,7 +8,6 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from keenmeans.backends.threads import map_on_threads
 from keenmeans.errors import InputError
 from keenmeans.segments.columns import Column, Kind, read_column
 from keenmeans.segments.features import Feature, Number, sources_of
@@ -16,6 +15,7 @@ from keenmeans.segments.placing import place_rows, read_features
 from keenmeans.segments.profiles import Tallies, tally
 from keenmeans.segments.refit.moves import count_moves
 from keenmeans.tables.table import Table
+from keenmeans.threads import map_on_threads
 
 CLOSE_CALL = 0.1  # The runner-up is less than this much farther than the nearest centre.
 

@@ -103,4 +103,9 @@ class _Namer:
 def _phrase(traits: list[Trait]) -> str:
     # In the columns' order, so that the same traits always make the same name.
     ordered = sorted(traits, key=lambda trait: trait.feature)
-    return ", ".join(dict.fromkeys(trait.phrase for trait in ordered))
+    # An age and a year of birth say the same thing, which is said once and at its strongest.
+    said: dict[str, Trait] = {}
+    for trait in ordered:
+        if (plain := replace(trait, is_extreme=False).phrase) not in said or trait.is_extreme:
+            said[plain] = trait
+    return ", ".join(trait.phrase for trait in said.values())

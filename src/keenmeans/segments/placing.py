@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from keenmeans.backends.gaps import two_nearest
-from keenmeans.backends.threads import map_on_threads
 from keenmeans.segments.blocks import map_blocks
 from keenmeans.segments.columns import Column, Kind, read_column
 from keenmeans.segments.drift.baseline import Limits
 from keenmeans.segments.features import Feature, kinds_of, levels_of, prepare_block
 from keenmeans.tables.table import RENAMED_SUFFIX, Table, renamings
+from keenmeans.threads import map_on_threads
 
 ADDED = ("segment", "segment_name", "distance", "runner_up", "margin")
 FAR = "far"  # added by `assign` alone

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from keenmeans.backends.threads import map_on_threads
 from keenmeans.errors import InputError
 from keenmeans.segments.columns import FEWEST_IN_A_LEVEL, Column
 from keenmeans.segments.features import (
@@ -31,6 +30,7 @@ from keenmeans.segments.roles import Treatment
 from keenmeans.segments.sources.source import Source
 from keenmeans.segments.taming import tame
 from keenmeans.tables.table import Table, listing
+from keenmeans.threads import map_on_threads
 
 Scale = Literal["auto", "standard", "none"]
 

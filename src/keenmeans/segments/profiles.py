@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 
 from keenmeans.backends.gaps import sums_of_known
-from keenmeans.backends.threads import map_on_threads
 from keenmeans.segments.blocks import block_of, frame_of, map_blocks
 from keenmeans.segments.columns import FEWEST_IN_A_LEVEL, Column, Kind
 from keenmeans.segments.features import EPOCH, Days, Feature, Level
+from keenmeans.threads import map_on_threads
 
 PERCENTILES = (10, 25, 50, 75, 90)
 SAMPLED_MEMBERS = 50_000

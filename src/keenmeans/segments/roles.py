@@ -1,7 +1,6 @@
 """Which columns to cluster on, which only to describe the segments with, and why."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, get_args
 
@@ -13,6 +12,7 @@ from keenmeans.segments.columns import Column, Kind, read_column
 from keenmeans.segments.guessing import MOST_LEVELS, Guess, guess_role, why_it_cannot_separate
 from keenmeans.segments.placing import present_name
 from keenmeans.tables.table import Table, listing
+from keenmeans.threads import map_on_threads
 
 Treatment = Literal["number", "log", "plain", "category", "date"]
 
@@ -90,8 +90,7 @@ def choose_columns(
         return _guessed(table, name, wishes.treat.get(name, "number" if defaults else None))
 
     names = list(dict.fromkeys([*settled, *wishes.columns, *table.cells.columns]))
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        roles = dict(zip(names, pool.map(role, names), strict=True))
+    roles = dict(zip(names, map_on_threads(role, names, pl.thread_pool_size()), strict=True))
     if not kept:
         _use_flags_if_a_survey(roles)
     used = [each.column for each in roles.values() if each.column and not each.reason]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -15,6 +15,7 @@ from polars.io.plugins import register_io_source
 from keenmeans.tables.labels import as_text
 from keenmeans.tables.numerals import CURRENCY_SIGNS, DIGITS
 from keenmeans.tables.table import first_line, unused_name
+from keenmeans.threads import Background, map_on_threads
 
 # A spreadsheet runs a cell that starts like this, unless it is a number or a lone sign.
 _FORMULA = r"^\s*[=+\-@]\s*\S"
@@ -54,7 +55,7 @@ def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     rows = register_io_source(arriving, schema=first.schema)
     del first
     try:
-        with ThreadPoolExecutor(1) as thread:
+        with Background() as thread:
             # Snappy is what most tools write, and is much faster than Polars' default.
             writing = thread.submit(rows.sink_parquet, file, compression="snappy")
             try:
@@ -75,9 +76,9 @@ def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
         else name
         for name in frame.columns
     ]
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        columns = pool.map(_harmless, (column.alias("cell") for column in frame))
-        return pl.DataFrame(dict(zip(names, columns, strict=True)))
+    cells = [column.alias("cell") for column in frame]
+    columns = map_on_threads(_harmless, cells, pl.thread_pool_size())
+    return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
 
 def _harmless(cells: pl.Series) -> pl.Series:

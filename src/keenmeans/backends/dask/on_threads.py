@@ -13,7 +13,7 @@ from distributed.system import MEMORY_LIMIT
 
 from keenmeans.backends.dask.partitions import Glimpse, glimpse, partitions_of, visit
 from keenmeans.backends.pieces import Ledgers
-from keenmeans.backends.threads import map_on_threads
+from keenmeans.threads import map_on_threads
 
 _SHARE_OF_MEMORY = 0.25
 

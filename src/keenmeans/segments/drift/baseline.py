@@ -8,12 +8,12 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from keenmeans.backends.threads import map_on_threads
 from keenmeans.segments.blocks import block_of
 from keenmeans.segments.features import Feature, Level, Number, compress, expand
 from keenmeans.segments.profiles import percentiles_of
 from keenmeans.tables.numbers import LARGEST
 from keenmeans.tables.sampling import sampled_rows
+from keenmeans.threads import map_on_threads
 
 FEWEST_ROWS = 20  # With fewer, edges would give single values away, and could show nothing.
 MOST_ROWS = 50_000

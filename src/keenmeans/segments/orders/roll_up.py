@@ -4,7 +4,6 @@ import datetime
 import math
 import operator
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, cast
@@ -16,6 +15,7 @@ from keenmeans.errors import InputError
 from keenmeans.segments.last_day import last_usual_day
 from keenmeans.tables import values
 from keenmeans.tables.table import Table, side_by_side
+from keenmeans.threads import map_on_threads
 
 Day = datetime.date | str
 
@@ -119,9 +119,8 @@ def _read_lines(table: Table, log: OrderLog) -> pl.DataFrame:
         "day": partial(values.dates, table, log.date, advice),
         **({"order": partial(values.keys, table, log.order)} if log.order else {}),
     }
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        columns = dict(zip(readers, pool.map(operator.call, readers.values()), strict=True))
-    return pl.DataFrame(columns).with_row_index("line")
+    columns = map_on_threads(operator.call, list(readers.values()), pl.thread_pool_size())
+    return pl.DataFrame(dict(zip(readers, columns, strict=True))).with_row_index("line")
 
 
 def _by_customer(lines: pl.DataFrame) -> pl.DataFrame:

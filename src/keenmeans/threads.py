@@ -1,10 +1,10 @@
-"""Runs serial kernels side by side. Numba's own threads survive neither forks nor two callers."""
+"""Runs work side by side. Numba's own threads survive neither forks nor two callers."""
 
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
@@ -60,12 +60,12 @@ def thread_count(n_jobs: int | None) -> int:
 def map_on_threads(
     function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
 ) -> list[Result]:
-    """`[function(item) for item in items]`."""
+    """`[function(item) for item in items]`. Of several errors, the first item's is raised."""
     if len(items) == 1 or n_jobs == 1:
         return [function(item) for item in items]
     dismiss_helpers()
     results: list[Any] = [None] * len(items)
-    queue = deque(enumerate(items))
+    queue, errors = deque(enumerate(items)), dict[int, Exception]()
 
     def work() -> None:
         try:
@@ -74,7 +74,11 @@ def map_on_threads(
                     place, item = queue.popleft()
                 except IndexError:
                     return
-                results[place] = function(item)
+                try:
+                    results[place] = function(item)
+                except Exception as error:
+                    errors[place] = error
+                    return
         finally:
             queue.clear()  # after an error or Ctrl-C, the others stop at their next item
 
@@ -89,4 +93,32 @@ def map_on_threads(
         wait(started)
     for helper in started:
         helper.result()
+    if errors:
+        raise errors[min(errors)]
     return results
+
+
+class Background(Executor):
+    """A thread for each call. A pool refuses calls once the main thread has ended."""
+
+    def __init__(self) -> None:
+        self._running: set[Future[Any]] = set()
+
+    def submit(
+        self, function: Callable[..., Result], /, *args: Any, **options: Any
+    ) -> Future[Result]:
+        future: Future[Result] = Future()
+
+        def run() -> None:
+            try:
+                future.set_result(function(*args, **options))
+            except BaseException as error:
+                future.set_exception(error)
+
+        threading.Thread(target=run).start()
+        self._running.add(future)
+        future.add_done_callback(self._running.discard)
+        return future
+
+    def shutdown(self, *_: Any, **__: Any) -> None:
+        wait(self._running.copy())
