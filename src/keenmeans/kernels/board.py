@@ -23,9 +23,9 @@ _END = 1 << 32
 # What helpers do when there is no task: stay a moment in case more come, stay, or leave.
 RESTING, BUSY, DISMISSED = range(3)
 
-# A thread that waits spins for some 40 microseconds, and then naps so that others can have its
-# core. On a busy Linux machine `sched_yield` would lose it a whole time slice.
-_SPINS, _NAPS = 2048, 10
+# A thread that waits spins for about 0.15 ms, and then naps so that others can have its core. On a
+# busy Linux machine `sched_yield` would lose it a whole time slice.
+_SPINS, _NAPS = 8192, 8
 _NAP = "Sleep" if os.name == "nt" else "usleep"
 
 

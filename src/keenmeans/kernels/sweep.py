@@ -144,22 +144,20 @@ def sweep(table: Table, centres: np.ndarray, ledger: Ledger, most: float) -> int
     if count == 0:
         return close(ledger, centres, count)
 
-    # Few allocations, which are a good part of a tiny table's round.
     padded_k, width = round_up(k, GROUP), round_up(d, CHUNK)
-    floats = np.empty(CACHE_LINE + (1 + width + padded_k) * TILE + padded_k, np.float32)
-    integers = np.empty(CACHE_LINE + (2 + width // 2) * TILE + padded_k, np.int32)
-    lanes, found = floats[first_aligned(floats) :], integers[first_aligned(integers) :]
-    tile, scores, offsets = (
-        lanes[TILE:],
-        lanes[(1 + width) * TILE :],
-        np.empty(TILE + MOST_LINES, np.int64),
-    )
-    work = _Scratch(rows, offsets, offsets[TILE:], found, found[2 * TILE :], lanes, tile, scores)
-
-    negated, half_norms = np.empty((padded_k, width), np.float32), floats[-padded_k:]
+    negated = np.empty((padded_k, width), np.float32)
+    half_norms = np.empty(padded_k, np.float32)
     scale, rounding = pack_centres(table, centres, negated, half_norms)
     packed = Filter(negated, half_norms, k, d, scale, rounding)
-    words, whole_norms = np.empty((padded_k, width // 2), np.int32), integers[-padded_k:]
+    words = np.empty((padded_k, width // 2), np.int32)
+    whole_norms = np.empty(padded_k, np.int32)
     unit, label_bits = place_centres(table, count, k, packed, words, whole_norms)
     grid = Grid(words, whole_norms, unit, label_bits)
+
+    floats = np.empty(CACHE_LINE + (1 + width + padded_k) * TILE, np.float32)
+    integers = np.empty(CACHE_LINE + (2 + width // 2) * TILE, np.int32)
+    lanes, found = floats[first_aligned(floats) :], integers[first_aligned(integers) :]
+    offsets, lines = np.empty(TILE, np.int64), np.empty(MOST_LINES, np.int64)
+    tile, scores = lanes[TILE:], lanes[(1 + width) * TILE :]
+    work = _Scratch(rows, offsets, lines, found, found[2 * TILE :], lanes, tile, scores)
     return close(ledger, centres, _visit(table, centres, packed, grid, ledger, count, work))
