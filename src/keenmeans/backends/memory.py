@@ -15,6 +15,7 @@ from keenmeans.threads import map_on_threads
 # In multiplications. Tasks change hands in a microsecond, and Python's work in a hundred.
 _WORK_OF_ONE_SHARD, _WORK_OF_TWO_SHARDS, _WORK_TO_WAKE_A_THREAD = 2.5e6, 1e6, 1e7
 _LEAST_ROWS, _MOST_ROWS = 256, 2**22  # in one shard; Ctrl-C waits for its kernel
+_CACHED_ROWS = 2**17  # whose ledger stays in the cache from listing the rows to visiting them
 _SPARE_CENTRE_VALUES = 2**25  # in all shards, at 24 bytes each, however small the table
 _SHARD_ALIGNMENT = 64  # a whole number of tiles on every CPU
 
@@ -24,7 +25,7 @@ def rows_per_shard(n_rows: int, n_columns: int, n_clusters: int, most: float = 2
     work = round_work(n_rows, n_columns, n_clusters)
     affordable = max(n_rows / (16 * n_clusters), _SPARE_CENTRE_VALUES / (n_clusters * n_columns))
     wanted = max(math.sqrt(work / _WORK_OF_ONE_SHARD), 2 if work > _WORK_OF_TWO_SHARDS else 1)
-    count = min(wanted, n_rows / _LEAST_ROWS, affordable, most)
+    count = min(max(wanted, n_rows / _CACHED_ROWS), n_rows / _LEAST_ROWS, affordable, most)
     size = min(-(-n_rows // 2 ** int(math.log2(max(count, 1)))), _MOST_ROWS)
     return size + -size % _SHARD_ALIGNMENT
 
