@@ -1,21 +1,18 @@
 """A shard of a NumPy array, worked on by the compiled kernels."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from keenmeans.backends.host import NO_WEIGHTS, HostShard
 from keenmeans.backends.sketch import SketchedRows, is_worth_sketching
-from keenmeans.backends.team import perform
-from keenmeans.core.seam import Moments, NotFiniteError, Trials, round_work
+from keenmeans.backends.trier import Trier
+from keenmeans.core.seam import Moments, NotFiniteError, Trials
 from keenmeans.kernels import distances
 from keenmeans.kernels.errors import add_moments, fill_errors
 from keenmeans.kernels.ledger import Ledger
 from keenmeans.kernels.sweep import sweep
 from keenmeans.kernels.table import CHUNK, Table, find_origin
 from keenmeans.kernels.tasks import Task, later
-from keenmeans.kernels.vectors import TILE
 
 
 def is_readable_in_place(values: np.ndarray) -> bool:
@@ -101,7 +98,7 @@ class DenseShard(HostShard):
         return self._sketched.trying(candidates, costs, trials, first, totals)
 
     def try_candidates(self, candidates: np.ndarray, costs: np.ndarray) -> Trials:
-        return try_on_shards([self], candidates, costs, 1)
+        return Trier([self], 1).try_candidates(candidates, costs)
 
     @np.errstate(over="ignore", invalid="ignore")  # the caller refuses a result that is not finite
     def moments(self) -> Moments:
@@ -114,16 +111,3 @@ class DenseShard(HostShard):
 
     def take(self, positions: np.ndarray) -> np.ndarray:
         return self.values[positions]
-
-
-def try_on_shards(
-    shards: Sequence[DenseShard], candidates: np.ndarray, costs: np.ndarray, n_jobs: int | None
-) -> Trials:
-    """The shards follow one another, and all but the last hold whole tiles."""
-    n, (k, d), tasks = len(costs), candidates.shape, []
-    trials, totals = np.empty((k, n + -n % TILE)), np.empty((len(shards), k))
-    for place, shard in enumerate(shards):
-        first = shard.start - shards[0].start
-        tasks.append(shard.trying(candidates, costs[first:], trials, first, totals[place]))
-    perform(tasks, round_work(n, d, k), n_jobs)
-    return Trials(totals.sum(axis=0), trials[:, :n].__getitem__)

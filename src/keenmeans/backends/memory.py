@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from keenmeans.backends.dense import DenseShard, is_readable_in_place, try_on_shards
+from keenmeans.backends.dense import DenseShard, is_readable_in_place
 from keenmeans.backends.sweeps import Sweeps
+from keenmeans.backends.trier import Trier
 from keenmeans.backends.wide import WideRounds, WideShard, is_wide
 from keenmeans.core.seam import Result, Rows, Shard, Step, Stride, Trials, round_work
 from keenmeans.threads import map_on_threads
@@ -83,8 +85,12 @@ class MemoryRows(Rows):
         is_served = self.wide and self.wide.serves(len(centres))
         return self.sweeps.inertia(centres, self.labels(centres) if is_served else None)
 
+    @cached_property
+    def _trier(self) -> Trier:
+        return Trier(self.shards, self.n_jobs)
+
     def try_candidates(self, candidates: np.ndarray, costs: np.ndarray) -> Trials:
-        return try_on_shards(self.shards, candidates, costs, self.n_jobs)
+        return self._trier.try_candidates(candidates, costs)
 
     def sample_of(self, parts: list[Any], weights: np.ndarray | None, n_clusters: int) -> Rows:
         return MemoryRows(np.concatenate(parts), weights, n_clusters=n_clusters, n_jobs=self.n_jobs)

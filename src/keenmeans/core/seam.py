@@ -47,7 +47,7 @@ class Trials(NamedTuple):
     """What would become of the rows' weighted errors, if each candidate were one more centre."""
 
     totals: np.ndarray
-    costs_with: Callable[[int], np.ndarray]  # one candidate
+    costs_with: Callable[[int], np.ndarray]  # one candidate; the next trial may reuse their memory
 
 
 class Moments(NamedTuple):
