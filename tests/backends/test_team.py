@@ -92,14 +92,22 @@ def test_rounds_cut_into_many_calls_are_those_of_the_loop(short_calls, d, k):
     np.testing.assert_allclose(last.means, oracle.means(X, last.centres), rtol=1e-14)
 
 
+@pytest.fixture
+def ctrl_c_works():
+    """A shell starts a background job with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.parametrize(("d", "k"), [(3, 5), (128, 40)], ids=["plain", "wide"])
-def test_ctrl_c_ends_a_descent_and_the_rows_still_serve(short_calls, d, k):
+def test_ctrl_c_ends_a_descent_and_the_rows_still_serve(short_calls, ctrl_c_works, d, k):
     X = np.random.default_rng(0).normal(size=(6000, d))
     rows, start = MemoryRows(X, n_clusters=k), X[:k].copy()
     rows.step(start)
     threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        rows.stride(start, 10**9, -1.0)  # never settles
+        rows.stride(start, 50_000, -1.0)  # never settles
     oracle.check_rounds(rows, oracle.Case(X, None, start), rounds=2)
 
 
