@@ -57,6 +57,8 @@ def fit_segments(
     order = sorted(range(len(features)), key=lambda j: features[j].label.casefold())
     prepared = partial(_prepared, [features[j] for j in order])
     matrix = _canonical(prepared(source.sample))
+    if len(matrix) <= _SMALL_TABLE and not source.is_sampled:
+        matrix = matrix.astype(float)  # as in the trials, so that a first run compiles one dtype
     if k is not None and k > len(matrix):
         rows = f"only {len(matrix):,} row(s) to segment"
         rows = f"a sample of {len(matrix):,} rows to start from" if source.is_sampled else rows
